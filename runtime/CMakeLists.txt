@@ -23,10 +23,13 @@ add_library(gantry_runtime SHARED
   Core/Launch.cpp
   Core/Log.cpp
   Core/Memory.cpp
+  Core/Module.cpp
   Core/OwnStreams.cpp
   Core/Plan.cpp
+  Core/Residency.cpp
   Core/Stream.cpp
   Core/Tokens.cpp
+  Core/Trace.cpp
   Drivers/CudaDriver.cpp
   Drivers/Driver.cpp
   Drivers/HipDriver.cpp
@@ -46,3 +49,13 @@ set_target_properties(gantry_runtime PROPERTIES
 target_link_options(gantry_runtime PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:-z,nodelete)
+
+# A launch runs with cold caches, so each call that it saves shows in its cost.
+target_compile_options(gantry_runtime PRIVATE -fno-plt)
+target_link_options(gantry_runtime PRIVATE LINKER:-Bsymbolic-functions)
+if(NOT GANTRY_SANITIZE)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT has_lto LANGUAGES CXX)
+  set_property(TARGET gantry_runtime PROPERTY
+    INTERPROCEDURAL_OPTIMIZATION_RELEASE ${has_lto})
+endif()

@@ -8,6 +8,7 @@
 #include "Core/Capture.h"
 #include "Core/Launch.h"
 #include "Core/Memory.h"
+#include "Core/Module.h"
 #include "Core/Plan.h"
 #include "Core/Tokens.h"
 #include "Drivers/Loader.h"

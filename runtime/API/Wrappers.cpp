@@ -7,6 +7,7 @@
 #include "API/Edge.h"
 #include "Core/Launch.h"
 #include "Core/Memory.h"
+#include "Core/Module.h"
 #include "Core/OwnStreams.h"
 #include "Core/Stream.h"
 

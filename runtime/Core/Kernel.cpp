@@ -1,4 +1,4 @@
-//===- Kernel.cpp - Modules and kernels, loaded on demand -----------------===//
+//===- Kernel.cpp - Kernels, loaded on demand -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,8 +6,7 @@
 
 #include "Core/Kernel.h"
 
-#include "Core/Capture.h"
-#include "Core/Stream.h"
+#include "Core/Module.h"
 
 #include <algorithm>
 #include <cinttypes>
@@ -65,43 +64,39 @@ static bool isWellFormed(const GantryKernelDescriptor &kernel) {
                      kernel.parameters + kernel.numParameters, isParameter);
 }
 
-Status Kernel::get(void *function, Kernel *&kernel) {
-  auto *descriptor = static_cast<GantryKernelDescriptor *>(function);
+Status Kernel::refuse(const GantryKernelDescriptor *descriptor) {
   if (!descriptor || descriptor->magic != GANTRY_KERNEL_MAGIC)
     return fail(GANTRY_ERROR_INVALID_ARGUMENT,
                 "the function is neither a kernel descriptor nor a result of "
                 "mgpuModuleGetFunction");
-  if (descriptor->version > GANTRY_DESCRIPTOR_VERSION)
-    return fail(
-        GANTRY_ERROR_UNSUPPORTED,
-        "the kernel's descriptor has version %u, but this runtime reads "
-        "up to version %u; update the runtime",
-        descriptor->version, GANTRY_DESCRIPTOR_VERSION);
-  kernel = static_cast<Kernel *>(
-      __atomic_load_n(&descriptor->runtimeData, __ATOMIC_ACQUIRE));
-  if (kernel)
-    return {};
-  if (descriptor->parameterBytes > kMaxArgumentBytes)
+  return fail(GANTRY_ERROR_UNSUPPORTED,
+              "the kernel's descriptor has version %u, but this runtime reads "
+              "up to version %u; update the runtime",
+              descriptor->version, GANTRY_DESCRIPTOR_VERSION);
+}
+
+Status Kernel::create(GantryKernelDescriptor &descriptor, Kernel *&kernel) {
+  if (descriptor.parameterBytes > kMaxArgumentBytes)
     return fail(
         GANTRY_ERROR_LIMIT,
         "the kernel takes %u bytes of arguments, over the limit of %" PRId64,
-        descriptor->parameterBytes, kMaxArgumentBytes);
-  if (!isWellFormed(*descriptor))
+        descriptor.parameterBytes, kMaxArgumentBytes);
+  if (!isWellFormed(descriptor))
     return fail(GANTRY_ERROR_INVALID_ARGUMENT,
                 "the kernel's descriptor is malformed");
 
   static std::mutex creationMutex;
   std::lock_guard creating(creationMutex);
-  if ((kernel = static_cast<Kernel *>(descriptor->runtimeData)))
+  if ((kernel = static_cast<Kernel *>(descriptor.runtimeData)))
     return {};
-  void *&moduleData = descriptor->module->runtimeData;
+  void *&moduleData = descriptor.module->runtimeData;
   if (!moduleData)
-    moduleData = new Module(*descriptor->module);
+    moduleData = new Module(*descriptor.module);
   auto &module = *static_cast<Module *>(moduleData);
   std::lock_guard lock(module.mutex);
-  module.kernels.push_back(std::make_unique<Kernel>(*descriptor, module));
+  module.kernels.push_back(std::make_unique<Kernel>(descriptor, module));
   kernel = module.kernels.back().get();
-  __atomic_store_n(&descriptor->runtimeData, kernel, __ATOMIC_RELEASE);
+  __atomic_store_n(&descriptor.runtimeData, kernel, __ATOMIC_RELEASE);
   return {};
 }
 
@@ -311,126 +306,15 @@ Status LoadedKernel::getAttribute(GantryKernelAttribute attribute,
   return {};
 }
 
-//===----------------------------------------------------------------------===//
-// Module
-//===----------------------------------------------------------------------===//
-
-Module::~Module() = default;
-
-Status Module::chooseImage(const Device &device, uint32_t &image) const {
-  image = 0;
-  if (isForeign())
-    return {};
-  unsigned best = 0;
-  std::string held;
-  for (uint32_t i = 0; i < descriptor.numImages; ++i) {
-    const char *target = descriptor.images[i].target;
-    held += (i ? ", " : "") + std::string(target);
-    if (unsigned score = matchTarget(target, device.target); score > best) {
-      best = score;
-      image = i;
-    }
-  }
-  if (best)
-    return {};
-  return fail(GANTRY_ERROR_UNSUPPORTED,
-              "the program holds code for %s, but device %d (%s) is %s",
-              held.c_str(), device.info.index, device.info.name,
-              device.info.target);
-}
-
-Status Module::load(Context &context, const Loaded *&loaded) {
-  for (const auto &known : contexts)
-    if ((loaded = known.get())->context == &context)
-      return {};
-  auto fresh = std::make_unique<Loaded>();
-  fresh->context = &context;
-  GANTRY_TRY(chooseImage(context.device, fresh->image));
-  GANTRY_TRY(context.driver.loadModule(context.device,
-                                       descriptor.images[fresh->image].data,
-                                       optLevel, fresh->handle));
-  loaded = contexts.emplace_back(std::move(fresh)).get();
-  return {};
-}
-
-Status Module::unload() {
-  Status status;
-  for (auto &loaded : contexts) {
-    Context &context = *loaded->context;
-    // Logs name this module's sites, so they are read while it is still here.
-    status.update(Stream::waitForContext(context));
-    status.update(Capture::closeAll(*this));
-    if (context.isAlive())
-      status.update(context.enter([&] { return loaded->handle.reset(); }));
-    else
-      loaded->handle.forget();
-  }
-  for (const auto &kernel : kernels)
-    kernel->descriptor.runtimeData = nullptr;
-  ++settingsGeneration;
-  return status;
-}
-
-Status Module::release(GantryModuleDescriptor &descriptor) {
-  std::unique_ptr<Module> module(static_cast<Module *>(
-      __atomic_exchange_n(&descriptor.runtimeData, nullptr, __ATOMIC_ACQ_REL)));
-  return module ? module->unload() : Status();
-}
-
-//===----------------------------------------------------------------------===//
-// ForeignModule
-//===----------------------------------------------------------------------===//
-
-Status ForeignModule::create(std::string_view bytes, int optLevel,
-                             ForeignModule *&module) {
-  if (bytes.empty())
-    return fail(GANTRY_ERROR_INVALID_ARGUMENT, "the code object is empty");
-  std::unique_ptr<ForeignModule> made(new ForeignModule());
-  GANTRY_TRY(readCodeObject(bytes, made->metadata));
-  made->optLevel = optLevel;
-  made->bytes = bytes;
-  made->image = {"", made->bytes.c_str(), bytes.size(), nullptr, 0, 0};
-  made->ownDescriptor = {static_cast<Module *>(made.get()), "", &made->image, 1,
-                         0};
-  module = made.release();
-  return {};
-}
-
-Status ForeignModule::destroy(ForeignModule *module) {
-  return module ? release(module->ownDescriptor) : Status();
-}
-
-Status ForeignModule::getFunction(const char *name, void *&function) {
-  GantryKernelDescriptor *found = nullptr;
-  {
-    std::shared_lock lock(entryMutex);
-    if (auto known = entries.find(name); known != entries.end())
-      found = &known->second.descriptor;
-  }
-  if (!found) {
-    std::unique_lock lock(entryMutex);
-    auto [position, isNew] = entries.try_emplace(name);
-    auto &[kernel, variant] = position->second;
-    found = &kernel;
-    if (isNew) {
-      // Nothing proves that the kernel does without clusters.
-      variant.clusterMode = GANTRY_CLUSTERS_HARDWARE;
-      variant.symbol = kernel.name = position->first.c_str();
-      kernel.magic = GANTRY_KERNEL_MAGIC;
-      kernel.version = GANTRY_DESCRIPTOR_VERSION;
-      kernel.module = &ownDescriptor;
-      kernel.variants = &variant;
-      kernel.numVariants = 1;
-      kernel.cache = GANTRY_CACHE_UNSET;
-    }
-  }
-  // Loading it now reports a wrong name here, not at the launch.
-  Kernel *kernel = nullptr;
-  Context *context = nullptr;
-  LoadedKernel *loaded = nullptr;
-  GANTRY_TRY(Kernel::get(found, kernel));
-  GANTRY_TRY(kernel->blame(Context::getCurrent(context)));
-  GANTRY_TRY(kernel->blame(kernel->load(*context, loaded)));
-  function = found;
+Status CacheLock::change(LoadedKernel &loaded, CacheChoice choice) {
+  shared.unlock();
+  own = std::unique_lock(loaded.cacheMutex);
+  // Variants may share a function, so all of them change together.
+  loaded.appliedCache.reset();
+  Context &context = loaded.context;
+  for (const auto &each : loaded.functions)
+    if (each)
+      GANTRY_TRY(context.driver.setCache(context.device, each->handle, choice));
+  loaded.appliedCache = choice;
   return {};
 }

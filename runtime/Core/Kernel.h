@@ -1,4 +1,4 @@
-//===- Kernel.h - Modules and kernels, loaded on demand -------------------===//
+//===- Kernel.h - Kernels, loaded on demand -------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -62,8 +62,8 @@ struct LoadedKernel {
   /// The cluster size that the code was built for, or zeros.
   Dim3 builtCluster = {};
 
-  /// The vendors keep the cache preference in the function, so a launch holds
-  /// this: shared, unless it has to change `appliedCache`.
+  /// The vendors keep the cache preference in the function, so a launch holds a
+  /// CacheLock.
   std::shared_mutex cacheMutex;
   std::optional<CacheChoice> appliedCache = CacheChoice();
 
@@ -83,12 +83,37 @@ struct LoadedKernel {
   Status getAttribute(GantryKernelAttribute attribute, int64_t &value) const;
 };
 
+/// Keeps a kernel's functions at one cache preference.
+class CacheLock {
+public:
+  Status hold(LoadedKernel &loaded, CacheChoice choice) {
+    if (!loaded.context.device.has(GANTRY_CAPABILITY_CACHE_PREFERENCE))
+      return {};
+    shared = std::shared_lock(loaded.cacheMutex);
+    return loaded.appliedCache == choice ? Status() : change(loaded, choice);
+  }
+
+private:
+  Status change(LoadedKernel &loaded, CacheChoice choice);
+
+  std::shared_lock<std::shared_mutex> shared;
+  std::unique_lock<std::shared_mutex> own;
+};
+
 class Kernel {
 public:
   Kernel(GantryKernelDescriptor &descriptor, Module &module);
 
   /// The kernel behind a public `function` handle.
-  static Status get(void *function, Kernel *&kernel);
+  static Status get(void *function, Kernel *&kernel) {
+    auto *descriptor = static_cast<GantryKernelDescriptor *>(function);
+    if (!descriptor || descriptor->magic != GANTRY_KERNEL_MAGIC ||
+        descriptor->version > GANTRY_DESCRIPTOR_VERSION)
+      return refuse(descriptor);
+    kernel = static_cast<Kernel *>(
+        __atomic_load_n(&descriptor->runtimeData, __ATOMIC_ACQUIRE));
+    return kernel ? Status() : create(*descriptor, kernel);
+  }
 
   /// Loads it in `context`, once.
   Status load(Context &context, LoadedKernel *&loaded);
@@ -106,76 +131,12 @@ public:
   std::atomic<bool> hasWarned{false};
 
 private:
+  static Status refuse(const GantryKernelDescriptor *descriptor);
+  static Status create(GantryKernelDescriptor &descriptor, Kernel *&kernel);
   Status loadVariants(LoadedKernel &loaded);
 
   AppendList<Settings> settings;
   AppendList<LoadedKernel> contexts;
-};
-
-/// The runtime's side of a GantryModuleDescriptor.
-class Module {
-public:
-  explicit Module(GantryModuleDescriptor &descriptor)
-      : descriptor(descriptor) {}
-  virtual ~Module();
-
-  /// See gantryModuleRelease.
-  static Status release(GantryModuleDescriptor &descriptor);
-
-  /// Whether another compiler built it.
-  virtual bool isForeign() const { return false; }
-
-  GantryModuleDescriptor &descriptor;
-
-protected:
-  /// Waits for the module's launches, and unloads it everywhere.
-  Status unload();
-
-  CodeObjectMetadata metadata;
-  int optLevel = -1;
-
-private:
-  friend class Kernel;
-
-  struct Loaded {
-    Context *context;
-    uint32_t image;
-    Owned handle;
-  };
-
-  Status load(Context &context, const Loaded *&loaded);
-  Status chooseImage(const Device &device, uint32_t &image) const;
-
-  /// Guards these, and additions to the kernels' lists.
-  std::mutex mutex;
-  std::vector<std::unique_ptr<Loaded>> contexts;
-  std::vector<std::unique_ptr<Kernel>> kernels;
-};
-
-/// Another compiler's code object, given descriptors so that its kernels take
-/// the same path as ours.
-class ForeignModule : public Module {
-public:
-  static Status create(std::string_view bytes, int optLevel,
-                       ForeignModule *&module);
-  static Status destroy(ForeignModule *module);
-
-  bool isForeign() const override { return true; }
-  Status getFunction(const char *name, void *&function);
-
-private:
-  ForeignModule() : Module(ownDescriptor) {}
-
-  struct Entry {
-    GantryKernelDescriptor descriptor;
-    GantryVariant variant;
-  };
-
-  std::string bytes;
-  GantryImage image = {};
-  GantryModuleDescriptor ownDescriptor = {};
-  std::shared_mutex entryMutex;
-  std::map<std::string, Entry, std::less<>> entries;
 };
 
 } // namespace gantry

@@ -8,6 +8,7 @@
 
 #include "Core/Capture.h"
 #include "Core/Memory.h"
+#include "Core/Module.h"
 #include "Core/OwnStreams.h"
 #include "Core/Plan.h"
 
@@ -183,10 +184,12 @@ Status Launcher::dispatchBoxes() {
 Status Launcher::run(Mark &own) {
   GANTRY_TRY(prepareArguments());
   describeWorkspace();
+  CacheLock cacheLock;
+  GANTRY_TRY(cacheLock.hold(plan.loaded, plan.cache));
   std::optional<uint64_t> capture;
   GANTRY_TRY(findCapture(capture));
   if (getOptions().trace)
-    printMessage("launch", plan.describe() + (capture ? ", captured" : ""));
+    printMessage("launch", describe(plan) + (capture ? ", captured" : ""));
   if (workspace.logged)
     workspace.logged->number = ++function.kernel->numLaunches;
 
@@ -206,30 +209,95 @@ Status Launcher::run(Mark &own) {
   return dispatchBoxes();
 }
 
+//===----------------------------------------------------------------------===//
+// Repeated launches
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// One of a thread's latest plans. Most launches repeat one.
+struct Recent {
+  const Kernel *kernel = nullptr;
+  const Context *context = nullptr;
+  uint64_t generation = 0;
+  /// Set if the launch is one vendor call with the caller's own arguments.
+  std::optional<Dispatch> bare;
+  std::optional<Plan> plan;
+
+  bool isFor(const Kernel &other, const GantryLaunchConfig &config) const {
+    return kernel == &other && generation == settingsGeneration &&
+           config.structSize == sizeof(config) &&
+           config.cache == plan->config.cache &&
+           std::memcmp(&config, &plan->config,
+                       offsetof(GantryLaunchConfig, stream)) == 0;
+  }
+
+  Status replan(Kernel &other, Context &where,
+                const GantryLaunchConfig &config);
+};
+} // namespace
+
+Status Recent::replan(Kernel &other, Context &where,
+                      const GantryLaunchConfig &config) {
+  kernel = nullptr;
+  generation = settingsGeneration;
+  LoadedKernel *loaded = nullptr;
+  GANTRY_TRY(other.load(where, loaded));
+  GANTRY_TRY(plan.emplace(*loaded, config).make());
+  kernel = &other;
+  context = &where;
+
+  const Function &function = *plan->function;
+  bare = plan->getDispatch();
+  if (function.variant->argumentMode != GANTRY_ARGUMENTS_DIRECT ||
+      function.has(GANTRY_VARIANT_STATE) || plan->box != plan->grid ||
+      plan->has(GANTRY_LAUNCH_SYNCHRONOUS) || getOptions().trace ||
+      where.driver.whyNotCaptured(*bare))
+    bare.reset();
+  return {};
+}
+
+[[gnu::noinline]] static Status launchInFull(const Plan &plan, void *stream,
+                                             void **params, void **extra) {
+  Mark own = {};
+  GANTRY_TRY(Launcher(plan, stream, params, extra).run(own));
+  if (plan.has(GANTRY_LAUNCH_SYNCHRONOUS))
+    return Stream::wait(plan.loaded.context, stream, own);
+  return {};
+}
+
+/// A vendor's launch pushes this code out of the CPU's caches, so a bare one
+/// runs as little of it as possible.
 static Status launchKernel(Kernel &kernel, const GantryLaunchConfig *config,
                            void *stream, void **params, void **extra) {
-  GANTRY_TRY(Plan::checkConfig(config));
-  if (!(config->flags & GANTRY_LAUNCH_AUTO_GRID) &&
-      std::count(config->grid, config->grid + 3, 0))
-    return {};
-  Context *context = nullptr;
-  LoadedKernel *loaded = nullptr;
-  GANTRY_TRY(getLaunchContext(stream, context));
-  GANTRY_TRY(kernel.load(*context, loaded));
-  Mark own = {};
-  {
-    Plan plan(*loaded, *config);
-    GANTRY_TRY(plan.make());
-    GANTRY_TRY(Launcher(plan, stream, params, extra).run(own));
+  auto &latest = getPerThread<std::array<Recent, 31>>();
+  Recent &recent = latest[reinterpret_cast<uintptr_t>(&kernel) % latest.size()];
+  bool isKnown = config && recent.isFor(kernel, *config);
+  if (!isKnown) {
+    GANTRY_TRY(Plan::checkConfig(config));
+    if (!(config->flags & GANTRY_LAUNCH_AUTO_GRID) &&
+        std::count(config->grid, config->grid + 3, 0))
+      return {};
   }
-  if (config->flags & GANTRY_LAUNCH_SYNCHRONOUS)
-    return Stream::wait(*context, stream, own);
-  return {};
+  Context *context = nullptr;
+  GANTRY_TRY(getLaunchContext(stream, context));
+  if (!isKnown || recent.context != context)
+    GANTRY_TRY(recent.replan(kernel, *context, *config));
+
+  const Plan &plan = *recent.plan;
+  if (!recent.bare || !params || extra || Capture::isAnyActive() ||
+      hasAliasedHostMemory())
+    return launchInFull(plan, stream, params, extra);
+  CacheLock cacheLock;
+  GANTRY_TRY(cacheLock.hold(plan.loaded, plan.cache));
+  recent.bare->stream = stream;
+  recent.bare->params = params;
+  return context->driver.launch(*recent.bare);
 }
 
 Status gantry::launch(void *function, const GantryLaunchConfig *config,
                       void *stream, void **params, void **extra) {
   Kernel *kernel = nullptr;
   GANTRY_TRY(Kernel::get(function, kernel));
-  return kernel->blame(launchKernel(*kernel, config, stream, params, extra));
+  Status status = launchKernel(*kernel, config, stream, params, extra);
+  return status.failed() ? kernel->blame(std::move(status)) : Status();
 }

@@ -7,6 +7,7 @@
 #include "Core/Log.h"
 
 #include "Core/Capture.h"
+#include "Core/Module.h"
 #include "Support/Printf.h"
 
 #include <algorithm>

@@ -6,28 +6,19 @@
 
 #include "Core/Plan.h"
 
+#include "Core/Module.h"
+
 #include <algorithm>
 #include <cinttypes>
-#include <cstring>
 
 using namespace gantry;
 
-template <typename T>
-static Dim3 toDim3(const T (&size)[3]) {
-  return {size[0], size[1], size[2]};
-}
-
-static std::string toString(const Dim3 &size) {
+std::string gantry::toString(const Dim3 &size) {
   return format("(%" PRId64 ", %" PRId64 ", %" PRId64 ")", size[0], size[1],
                 size[2]);
 }
 
-static int64_t divideCeil(int64_t value, int64_t divisor) {
-  return value / divisor + (value % divisor != 0);
-}
-
-/// The volume of sizes that have not been bounded yet; at most INT64_MAX.
-static int64_t getSafeVolume(const Dim3 &size) {
+int64_t gantry::getSafeVolume(const Dim3 &size) {
   int64_t area = 0, volume = 0;
   if (__builtin_mul_overflow(size[0], size[1], &area) ||
       __builtin_mul_overflow(area, size[2], &volume))
@@ -79,35 +70,7 @@ Status Plan::checkConfig(const GantryLaunchConfig *config) {
   return checkCache(config->cache);
 }
 
-namespace {
-/// One of a thread's latest plans. Most launches repeat one.
-struct Remembered {
-  const LoadedKernel *loaded = nullptr;
-  uint64_t generation = 0;
-  GantryLaunchConfig config = {};
-  Decisions decisions;
-};
-} // namespace
-
 Status Plan::make() {
-  using Memory = std::array<Remembered, 31>;
-  Memory &memory = getPerThread<Memory>();
-  Remembered &last =
-      memory[reinterpret_cast<uintptr_t>(&loaded) % memory.size()];
-  uint64_t generation = settingsGeneration;
-  if (last.loaded == &loaded && last.generation == generation &&
-      last.config.cache == config.cache &&
-      std::memcmp(&last.config, &config,
-                  offsetof(GantryLaunchConfig, stream)) == 0) {
-    Decisions::operator=(last.decisions);
-    return applyCache();
-  }
-  GANTRY_TRY(decide());
-  last = {&loaded, generation, config, *this};
-  return {};
-}
-
-Status Plan::decide() {
   cooperative = has(GANTRY_LAUNCH_COOPERATIVE);
   GANTRY_TRY(chooseCluster());
   GANTRY_TRY(chooseFunction());
@@ -121,7 +84,7 @@ Status Plan::decide() {
                   "cooperative launch, but %s",
                   whyNoClusters, why);
   }
-  GANTRY_TRY(chooseCache());
+  chooseCache();
   GANTRY_TRY(chooseBlock());
   GANTRY_TRY(checkBlock());
   GANTRY_TRY(chooseGrid());
@@ -210,7 +173,7 @@ Status Plan::chooseFunction() {
   return {};
 }
 
-Status Plan::chooseCache() {
+void Plan::chooseCache() {
   const CacheChoice levels[] = {{config.cache, false},
                                 {loaded.kernel.cache, false},
                                 {loaded.settings.cache, true},
@@ -221,135 +184,6 @@ Status Plan::chooseCache() {
       break;
     }
   }
-  // CUDA's occupancy depends on it, so it is applied ahead of the sizes.
-  return applyCache();
-}
-
-Status Plan::applyCache() {
-  if (!device.has(GANTRY_CAPABILITY_CACHE_PREFERENCE))
-    return {};
-  sharedCacheLock = std::shared_lock(loaded.cacheMutex);
-  if (loaded.appliedCache == cache)
-    return {};
-  sharedCacheLock.unlock();
-  ownCacheLock = std::unique_lock(loaded.cacheMutex);
-  // Variants may share a function, so all of them change together.
-  loaded.appliedCache.reset();
-  for (const auto &each : loaded.functions)
-    if (each)
-      GANTRY_TRY(loaded.context.driver.setCache(device, each->handle, cache));
-  loaded.appliedCache = cache;
-  return {};
-}
-
-//===----------------------------------------------------------------------===//
-// Residency
-//===----------------------------------------------------------------------===//
-
-int64_t Plan::getSharedBytes(int64_t threads) const {
-  int64_t bytes = 0;
-  if (__builtin_mul_overflow(config.sharedBytesPerThread, threads, &bytes) ||
-      __builtin_add_overflow(bytes, config.sharedBytes, &bytes))
-    return INT64_MAX;
-  return bytes;
-}
-
-bool Plan::fits(int64_t threads) const {
-  return threads >= 1 && threads <= function->metadata.maxThreads &&
-         getSharedBytes(threads) <= loaded.getMaxDynamicSharedBytes(*function);
-}
-
-Status Plan::computeResidency(int64_t threads, Residency &residency) const {
-  Driver &driver = loaded.context.driver;
-  int64_t bytes = getSharedBytes(threads);
-  int blocks = 0;
-  GANTRY_TRY(driver.getActiveBlocks(&blocks, function->handle.function,
-                                    static_cast<int>(threads), bytes));
-  residency.perUnit = blocks;
-
-  const KernelResources &resources = function->metadata.resources;
-  if (device.chip && device.chip->unit && function->isDescribed) {
-    int64_t ours =
-        computeOccupancy(*device.chip, resources, threads, bytes)->blocks;
-    if (ours == 0) {
-      residency = {};
-      return {};
-    }
-    // The driver's unit is the WGP, whatever the kernel's mode.
-    if (device.chip->unit->paired && !resources.wgpMode)
-      ours *= 2;
-    residency.perUnit = std::min(residency.perUnit, ours);
-  }
-
-  // A block that fits can run alone, even where the driver counts none.
-  int64_t size = getVolume(cluster);
-  int64_t clusters =
-      std::max<int64_t>(residency.perUnit * device.info.computeUnits, 1) / size;
-  if (clusterMode == GANTRY_CLUSTERS_HARDWARE) {
-    Dispatch shape = {function->handle.function,
-                      cluster,
-                      {threads, 1, 1},
-                      cluster,
-                      static_cast<uint32_t>(bytes),
-                      false,
-                      nullptr,
-                      nullptr,
-                      nullptr};
-    int64_t placed = 0;
-    GANTRY_TRY(
-        driver.getActiveClusters(device, shape, residency.perUnit, placed));
-    clusters = std::min(clusters, placed);
-  }
-  residency.perDevice = clusters * size;
-  return {};
-}
-
-Status Plan::getResidency(int64_t threads, Residency &residency) {
-  residency = {};
-  if (!fits(threads))
-    return {};
-  std::array<int64_t, 7> key = {threads,     getSharedBytes(threads),
-                                cache.value, clusterMode,
-                                cluster[0],  cluster[1],
-                                cluster[2]};
-  {
-    std::shared_lock lock(loaded.residencyMutex);
-    if (auto known = loaded.residencies.find(key);
-        known != loaded.residencies.end()) {
-      residency = known->second;
-      return {};
-    }
-  }
-  GANTRY_TRY(computeResidency(threads, residency));
-  constexpr size_t mostRemembered = 1024;
-  std::unique_lock lock(loaded.residencyMutex);
-  if (loaded.residencies.size() == mostRemembered)
-    loaded.residencies.clear();
-  loaded.residencies[key] = residency;
-  return {};
-}
-
-Status Plan::checkResidency() {
-  box = grid;
-  if (!cooperative && !hasClusterCounters())
-    return {};
-  Residency residency;
-  GANTRY_TRY(getResidency(getVolume(block), residency));
-  int64_t needed = getVolume(cooperative ? grid : cluster);
-  if (needed > residency.perDevice)
-    return fail(
-        GANTRY_ERROR_LIMIT,
-        "%s of %" PRId64 " blocks is over the %" PRId64 " that are resident "
-        "at once, with %" PRId64 " threads and %u bytes of dynamic LDS each",
-        cooperative ? "a cooperative grid" : "a software cluster", needed,
-        residency.perDevice, getVolume(block), sharedBytes);
-  int64_t room = residency.perDevice / getVolume(cluster);
-  for (int axis = 0; axis < 3; ++axis) {
-    int64_t clusters = std::min(grid[axis] / cluster[axis], room);
-    box[axis] = clusters * cluster[axis];
-    room /= clusters;
-  }
-  return {};
 }
 
 //===----------------------------------------------------------------------===//
@@ -469,96 +303,25 @@ Status Plan::chooseGrid() {
   return {};
 }
 
-//===----------------------------------------------------------------------===//
-// Reports
-//===----------------------------------------------------------------------===//
-
-Status Plan::query(GantryOccupancyQuery query, int64_t &result) {
-  result = 0;
-  bool isCooperativeQuery = query == GANTRY_OCCUPANCY_MAX_COOPERATIVE_GRID;
-  if (isCooperativeQuery && !device.has(GANTRY_CAPABILITY_COOPERATIVE))
+Status Plan::checkResidency() {
+  box = grid;
+  if (!cooperative && !hasClusterCounters())
     return {};
-  cooperative = isCooperativeQuery || has(GANTRY_LAUNCH_COOPERATIVE);
-  GANTRY_TRY(chooseCluster());
-  GANTRY_TRY(chooseFunction());
-  GANTRY_TRY(chooseCache());
-  GANTRY_TRY(chooseBlock());
-  int64_t threads = getSafeVolume(block);
   Residency residency;
-  GANTRY_TRY(getResidency(threads, residency));
-
-  switch (query) {
-  case GANTRY_OCCUPANCY_ACTIVE_BLOCKS:
-    result = residency.perUnit;
-    return {};
-  case GANTRY_OCCUPANCY_MAX_BLOCK_SIZE:
-    if (!loaded.kernel.descriptor.blockSize[0]) {
-      // Residency falls as blocks grow, so the last that runs can be bisected.
-      for (int64_t step = kMaxBlockThreads; step; step /= 2) {
-        GANTRY_TRY(getResidency(result + step, residency));
-        result += residency.perDevice ? step : 0;
-      }
-      return {};
-    }
-    [[fallthrough]];
-  case GANTRY_OCCUPANCY_PREFERRED_BLOCK_SIZE:
-    result = residency.perDevice ? threads : 0;
-    return {};
-  case GANTRY_OCCUPANCY_SUGGESTED_GRID:
-  case GANTRY_OCCUPANCY_MAX_COOPERATIVE_GRID:
-    result = residency.perDevice;
-    return {};
-  case GANTRY_OCCUPANCY_ACTIVE_CLUSTERS:
-    result = residency.perDevice / getVolume(cluster);
-    return {};
+  GANTRY_TRY(getResidency(getVolume(block), residency));
+  int64_t needed = getVolume(cooperative ? grid : cluster);
+  if (needed > residency.perDevice)
+    return fail(
+        GANTRY_ERROR_LIMIT,
+        "%s of %" PRId64 " blocks is over the %" PRId64 " that are resident "
+        "at once, with %" PRId64 " threads and %u bytes of dynamic LDS each",
+        cooperative ? "a cooperative grid" : "a software cluster", needed,
+        residency.perDevice, getVolume(block), sharedBytes);
+  int64_t room = residency.perDevice / getVolume(cluster);
+  for (int axis = 0; axis < 3; ++axis) {
+    int64_t clusters = std::min(grid[axis] / cluster[axis], room);
+    box[axis] = clusters * cluster[axis];
+    room /= clusters;
   }
-  return fail(GANTRY_ERROR_INVALID_ARGUMENT, "there is no occupancy query %d",
-              query);
-}
-
-static std::string describeCache(int32_t cache) {
-  static const char *const names[] = {"none", "prefer_shared", "prefer_l1",
-                                      "equal"};
-  return cache >= 0 ? format("%d%%", cache) : names[GANTRY_CACHE_NONE - cache];
-}
-
-std::string Plan::describe() const {
-  std::string text = loaded.kernel.getName();
-  text += has(GANTRY_LAUNCH_WORK_ITEMS) ? " items" : " grid";
-  text +=
-      has(GANTRY_LAUNCH_AUTO_GRID) ? "(auto)" : toString(toDim3(config.grid));
-  text += has(GANTRY_LAUNCH_AUTO_BLOCK) ? " block(auto)"
-                                        : " block" + toString(block);
-  if (getVolume(cluster) > 1)
-    text += " cluster" + toString(cluster);
-  if (cooperative)
-    text += " cooperative";
-  if (sharedBytes)
-    text += format(" lds(%u)", sharedBytes);
-  bool hasCache = cache.value != GANTRY_CACHE_NONE;
-  if (hasCache)
-    text += " cache(" + describeCache(cache.value) + ")";
-
-  text += format(" -> %s:%d %s grid%s block%s, %s", device.info.driver,
-                 device.info.index, device.info.target, toString(grid).c_str(),
-                 toString(block).c_str(),
-                 getDispatch().cooperative ? "cooperative launch"
-                 : clusterMode == GANTRY_CLUSTERS_HARDWARE ? "cluster launch"
-                                                           : "plain launch");
-  if (clusterMode == GANTRY_CLUSTERS_HARDWARE)
-    text += ", hardware clusters";
-  else if (whyNoClusters)
-    text += format(", %s (%s)",
-                   clusterMode == GANTRY_CLUSTERS_NONE ? "clusters dropped"
-                                                       : "software clusters",
-                   whyNoClusters);
-  if (box != grid)
-    text += format(", %" PRId64 " dispatches", divideCeil(grid[0], box[0]) *
-                                                   divideCeil(grid[1], box[1]) *
-                                                   divideCeil(grid[2], box[2]));
-  if (hasCache) {
-    const char *why = device.missing[GANTRY_CAPABILITY_CACHE_PREFERENCE];
-    text += why ? format(", cache unsupported (%s)", why) : ", cache passed on";
-  }
-  return text;
+  return {};
 }

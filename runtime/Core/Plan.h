@@ -11,24 +11,24 @@
 
 namespace gantry {
 
-/// How a launch is carried out.
-struct Decisions {
-  const Function *function = nullptr;
-  Dim3 grid = {}, block = {}, cluster = {};
-  /// The part of the grid that one dispatch covers.
-  Dim3 box = {};
-  uint32_t sharedBytes = 0;
-  bool cooperative = false;
-  /// How `cluster` comes about. NONE if it has one block, or is dropped.
-  uint32_t clusterMode = GANTRY_CLUSTERS_NONE;
-  /// Why a cluster of several blocks is not in hardware.
-  const char *whyNoClusters = nullptr;
-  CacheChoice cache;
-};
+template <typename T>
+Dim3 toDim3(const T (&size)[3]) {
+  return {size[0], size[1], size[2]};
+}
 
-/// A launch that has been checked against the kernel and the device. While it
-/// lives, the kernel's functions hold its cache preference.
-class Plan : public Decisions {
+/// "(x, y, z)".
+std::string toString(const Dim3 &size);
+
+/// The volume of sizes that have not been bounded yet; at most INT64_MAX.
+int64_t getSafeVolume(const Dim3 &size);
+
+inline int64_t divideCeil(int64_t value, int64_t divisor) {
+  return value / divisor + (value % divisor != 0);
+}
+
+/// How a launch is carried out, checked against the kernel and the device. It
+/// holds for any stream and arguments, until `settingsGeneration` rises.
+class Plan {
 public:
   Plan(LoadedKernel &loaded, const GantryLaunchConfig &config)
       : loaded(loaded), device(loaded.context.device), config(config) {}
@@ -51,21 +51,28 @@ public:
            function->has(GANTRY_VARIANT_CLUSTER_COUNTERS);
   }
 
-  /// What was asked and what will be done, for GANTRY_TRACE.
-  std::string describe() const;
+  bool has(uint32_t flag) const { return config.flags & flag; }
 
   LoadedKernel &loaded;
   const Device &device;
-  const GantryLaunchConfig &config;
+  const GantryLaunchConfig config;
+
+  const Function *function = nullptr;
+  Dim3 grid = {}, block = {}, cluster = {};
+  /// The part of the grid that one dispatch covers.
+  Dim3 box = {};
+  uint32_t sharedBytes = 0;
+  bool cooperative = false;
+  /// How `cluster` comes about. NONE if it has one block, or is dropped.
+  uint32_t clusterMode = GANTRY_CLUSTERS_NONE;
+  /// Why a cluster of several blocks is not in hardware.
+  const char *whyNoClusters = nullptr;
+  CacheChoice cache;
 
 private:
-  bool has(uint32_t flag) const { return config.flags & flag; }
-
-  Status decide();
   Status chooseCluster();
   Status chooseFunction();
-  Status chooseCache();
-  Status applyCache();
+  void chooseCache();
   Status chooseBlock();
   Status checkBlock();
   Status chooseGrid();
@@ -77,10 +84,10 @@ private:
   Dim3 getGivenGrid(const Dim3 &blockSize) const;
   Status getResidency(int64_t threads, Residency &residency);
   Status computeResidency(int64_t threads, Residency &residency) const;
-
-  std::shared_lock<std::shared_mutex> sharedCacheLock;
-  std::unique_lock<std::shared_mutex> ownCacheLock;
 };
+
+/// What was asked and what will be done, for GANTRY_TRACE.
+std::string describe(const Plan &plan);
 
 } // namespace gantry
 

@@ -53,19 +53,17 @@ gantry_add_fuzzer(CodeObject
   INSTRUMENT runtime/Chips/Occupancy.cpp runtime/Support/CodeObject.cpp
   LINK GantryRuntimeSupport)
 
-add_library(GantryFuzzRuntime STATIC $<TARGET_OBJECTS:gantry_runtime>)
-target_link_libraries(GantryFuzzRuntime PUBLIC GantryRuntimeSupport ${CMAKE_DL_LIBS})
-gantry_add_fuzzer(Descriptor
-  INSTRUMENT runtime/Chips/Occupancy.cpp runtime/Core/Kernel.cpp
-             runtime/Core/Launch.cpp runtime/Core/Plan.cpp
-  LINK GantryFuzzRuntime)
+get_target_property(runtime_sources gantry_runtime SOURCES)
+list(TRANSFORM runtime_sources PREPEND runtime/)
+gantry_add_fuzzer(Descriptor INSTRUMENT runtime/Chips/Occupancy.cpp ${runtime_sources}
+  LINK GantryRuntimeSupport ${CMAKE_DL_LIBS})
 set_property(SOURCE DescriptorFuzzer.cpp PROPERTY COMPILE_DEFINITIONS
   NULL_HIP="$<TARGET_FILE:GantryNullHip7>")
 add_dependencies(DescriptorFuzzer GantryNullHip7)
 
 gantry_add_fuzzer(Loader
-  INSTRUMENT simulator/Loader/CodeObject.cpp simulator/Loader/Metadata.cpp
-             simulator/Loader/SourceLines.cpp
+  INSTRUMENT simulator/Loader/CodeObject.cpp simulator/Loader/Image.cpp
+             simulator/Loader/Metadata.cpp simulator/Loader/SourceLines.cpp
   LINK GantrySimMachine)
 gantry_add_fuzzer(SavedProgram
   INSTRUMENT lib/Driver/Description.cpp lib/Driver/Extract.cpp
