@@ -32,7 +32,7 @@ Session::Session(const std::string &folder) {
   check(gantryDeviceInfo(GANTRY_CURRENT_DEVICE, &device));
   isSimulated = device->driver == std::string("sim");
   isCuda = device->driver == std::string("cuda");
-  numSamples = isSimulated ? 1 : 21;
+  numSamples = isSimulated ? 1 : 201;
   stream = mgpuStreamCreate();
   check(gantryTimingEventCreate(&start));
   check(gantryTimingEventCreate(&end));
@@ -91,7 +91,11 @@ void Session::compare(const std::string &name,
   std::string ourSamples, peerSamples;
   // The first round loads code and warms up.
   for (int round = 0; round <= numSamples; ++round) {
-    double ourSample = ours(), peerSample = peer ? peer() : 0;
+    // Each goes first in turn, in case the order matters.
+    double peerSample = peer && round % 2 ? peer() : 0;
+    double ourSample = ours();
+    if (peer && round % 2 == 0)
+      peerSample = peer();
     if (round == 0 || isSimulated)
       continue;
     const char *comma = round > 1 ? ", " : "";
