@@ -51,7 +51,10 @@ code_objects = [
     compile_example("cluster_reduction.mlir", "--emit=hsaco", "--target=gfx1250"),
 ]
 add("CodeObject", code_objects)
-add("Loader", code_objects)
+name = b"hipv4-amdgcn-amd-amdhsa--gfx1250"
+entries = struct.pack("<4Q", 1, 128, len(code_objects[1]), len(name)) + name
+bundle = (b"__CLANG_OFFLOAD_BUNDLE__" + entries).ljust(128, b"\0") + code_objects[1]
+add("Loader", [*code_objects, bundle])
 
 program = compile_example("embedding/squares.mlir", "--emit=object")
 description = compile_example("ahead-of-time/blas.mlir", "--emit=json")
