@@ -59,22 +59,23 @@ INLINE uint32_t *getCounter(const State *state, uint32_t line) {
   return state->counters + line * (GANTRY_COUNTER_LINE_BYTES / 4);
 }
 
-/// Block `rank` of `size` arrives at one of the `count` counters from `line`,
-/// and waits for all of them. Returns early if `mayAbort` and a thread failed.
+/// Block `rank` of `size` arrives at one of `count` counters, spaced out from
+/// `line`, and waits for all. Returns early if `mayAbort` and a thread failed.
 INLINE void meet(const State *state, uint32_t line, uint32_t count,
                  uint32_t rank, uint32_t size, int mayAbort) {
   fence();
   __gpu_sync_threads();
   if (getThread() == 0) {
+    const uint32_t gap = GANTRY_GRID_COUNTER_SPACING;
     uint32_t own = rank % count;
     uint32_t members = (size - own + count - 1) / count;
     uint32_t step = rank < count ? 65536 - (members - 1) : 1;
-    uint32_t phase = __scoped_atomic_fetch_add(getCounter(state, line + own),
-                                               step, RELAXED) >>
+    uint32_t phase = __scoped_atomic_fetch_add(
+                         getCounter(state, line + own * gap), step, RELAXED) >>
                      16;
     for (uint32_t i = 0; i < count; ++i)
-      while ((int16_t)((__scoped_atomic_load_n(getCounter(state, line + i),
-                                               RELAXED) >>
+      while ((int16_t)((__scoped_atomic_load_n(
+                            getCounter(state, line + i * gap), RELAXED) >>
                         16) -
                        phase) <= 0)
         if (mayAbort && __scoped_atomic_load_n(
@@ -87,8 +88,8 @@ INLINE void meet(const State *state, uint32_t line, uint32_t count,
 }
 
 INLINE void meetGrid(const State *state, int mayAbort) {
-  meet(state, state->gridCounters, state->gridCounters, __gpu_block_id(0),
-       __gpu_num_blocks(0), mayAbort);
+  meet(state, state->gridCounters * GANTRY_GRID_COUNTER_SPACING,
+       state->gridCounters, __gpu_block_id(0), __gpu_num_blocks(0), mayAbort);
 }
 
 KERNEL add(uint32_t *out, uint32_t value, uint32_t count) {
