@@ -12,6 +12,14 @@
 using namespace mlir;
 using namespace mlir::gpu_launch;
 
+static bool isTileOp(Operation *op) {
+  return isa<TileLoadOp, TileStoreOp, TileWaitOp>(op);
+}
+
+bool gpu_launch::isKernelOnly(Operation *op) {
+  return isa<BarrierOp>(op) || isTileOp(op);
+}
+
 bool DeviceFeatureSet::add(DeviceFeature feature, Operation *user) {
   Operation *&slot = users[static_cast<size_t>(feature)];
   if (slot || !user)
@@ -61,7 +69,7 @@ static std::optional<DeviceFeature> getOwnFeature(Operation *op) {
                : DeviceFeature::ClusterBarrier;
   if (isa<gpu::BarrierOp>(op))
     return DeviceFeature::BlockBarrier;
-  if (isa<TileLoadOp, TileStoreOp, TileWaitOp>(op))
+  if (isTileOp(op))
     return DeviceFeature::TileCopy;
   if (isa<gpu::PrintfOp>(op))
     return DeviceFeature::Print;

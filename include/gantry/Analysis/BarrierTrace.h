@@ -22,9 +22,8 @@ struct ThreadPosition {
   Dim3 block, thread;
 };
 
-/// How often a thread executes each barrier, if it
-/// gets there at all. A loop of unknown length counts once, and a barrier that
-/// the thread provably never reaches is absent.
+/// How often a thread executes each barrier. A loop of unknown length counts
+/// once, and a barrier that the thread provably never reaches is absent.
 using BarrierCounts = llvm::MapVector<Operation *, uint64_t>;
 
 /// Follows single threads through the kernels of a module, by constant folding.

@@ -13,6 +13,9 @@
 
 namespace mlir::gpu_launch {
 
+/// Whether `op` is one of the ops of `gpu_launch` that host code cannot have.
+bool isKernelOnly(Operation *op);
+
 /// Something in a kernel that affects how it is built or launched.
 enum class DeviceFeature {
   /// One of the four `gpu.cluster_*` ops, or a shared tile load.

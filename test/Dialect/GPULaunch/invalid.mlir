@@ -367,3 +367,19 @@ func.func private @f() attributes {gpu_launch.cooperative}
 
 // expected-error @below {{'gpu_launch.cache' is no attribute of an argument or result}}
 func.func private @f(f32 {gpu_launch.cache = 1})
+
+// -----
+
+// expected-error @below {{'gpu_launch.min_blocks' belongs on a kernel or gpu.launch}}
+func.func private @f() attributes {gpu_launch.min_blocks = 1}
+
+// -----
+
+func.func @f(%n: index) {
+  // expected-error @below {{'gpu_launch.cluster' must be an array of 1 to 3 positive integers, but is [2, 0]}}
+  gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n)
+             threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+    gpu.terminator
+  } {gpu_launch.cluster = [2, 0]}
+  return
+}

@@ -64,6 +64,15 @@ gpu.module @m {
       attributes {known_block_size = array<i32: 256, 1, 1>, gpu_launch.max_threads = 64} { gpu.return }
   // expected-error @below {{the bound on threads must be from 1 to 1024, but is 2048}}
   gpu.func @huge() kernel attributes {rocdl.max_flat_work_group_size = 2048 : index} { gpu.return }
+  // expected-error @below {{known_grid_size 4x-1x1 must not be negative}}
+  gpu.func @negative() kernel attributes {known_grid_size = array<i32: 4, -1, 1>} { gpu.return }
+  // expected-error @below {{known_block_size 201x1x1 must have from 1 to 200 threads}}
+  gpu.func @unsigned() kernel
+      attributes {known_block_size = array<i32: 201, 1, 1>, gpu_launch.max_threads = 200 : ui8} { gpu.return }
+  // expected-error @below {{a kernel's name cannot be empty or hold a null character}}
+  gpu.func @""() kernel { gpu.return }
+  // expected-error @below {{a kernel's name cannot be empty or hold a null character}}
+  gpu.func @"a\00b"() kernel { gpu.return }
   // expected-error @below {{a kernel must have a body}}
   llvm.func @declared() attributes {gpu.kernel}
 }

@@ -21,7 +21,10 @@ static std::optional<int64_t> getInteger(Attribute attr) {
   auto integer = dyn_cast_if_present<IntegerAttr>(attr);
   if (!integer || isa<BoolAttr>(attr))
     return std::nullopt;
-  return integer.getValue().trySExtValue();
+  APInt value = integer.getValue();
+  if (integer.getType().isUnsignedInteger())
+    value = value.zext(value.getBitWidth() + 1);
+  return value.trySExtValue();
 }
 
 std::optional<SmallVector<int64_t, 3>> gpu_launch::getIntegers(Attribute attr) {
@@ -123,6 +126,10 @@ LogicalResult gpu_launch::verifyKernelAttributes(Operation *kernel) {
     return emitError(kernel->getLoc())
            << "the bound on threads must be from 1 to "
            << gantry::kMaxBlockThreads << ", but is " << maxThreads;
+  if (attributes.gridSize && *llvm::min_element(*attributes.gridSize) < 0)
+    return emitError(kernel->getLoc())
+           << "known_grid_size " << formatSizes(*attributes.gridSize)
+           << " must not be negative";
   return success(succeeded(verifySize("block", attributes.blockSize, maxThreads,
                                       "threads")) &&
                  succeeded(verifySize("cluster", attributes.clusterSize,

@@ -7,4 +7,4 @@ gantry_add_library(GantryTransforms PRECOMPILED_HEADERS
   DEPENDS GantryTransformsIncGen
   LINK GantryAnalysis GantryDialect
   MLIR MLIRArithDialect MLIRAsyncDialect MLIRFuncDialect MLIRGPUTransforms
-    MLIRPass)
+    MLIRLLVMDialect MLIRMemRefDialect MLIRPass)

@@ -4,12 +4,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "gantry/Analysis/DeviceFeatures.h"
 #include "gantry/Dialect/GPULaunch/IR/KernelAttributes.h"
 #include "gantry/Dialect/GPULaunch/IR/ShapeVerification.h"
 #include "gantry/Dialect/GPULaunch/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::gpu_launch {
@@ -122,7 +125,7 @@ static bool isDeviceOnly(Operation *symbol) {
   return symbol
       ->walk([](Operation *op) {
         bool isDeviceOp =
-            isa<BarrierOp, TileLoadOp, TileStoreOp, TileWaitOp>(op) ||
+            isKernelOnly(op) ||
             llvm::is_contained({"amdgpu", "rocdl", "nvvm", "gpu"},
                                op->getName().getDialectNamespace());
         return isDeviceOp ? WalkResult::interrupt() : WalkResult::advance();
@@ -131,14 +134,10 @@ static bool isDeviceOnly(Operation *symbol) {
 }
 
 static bool isMutableHostGlobal(Operation *symbol) {
-  if (symbol->hasAttr("constant"))
-    return false;
-  StringRef name = symbol->getName().getStringRef();
-  if (name == "llvm.mlir.global")
-    return symbol->getAttrOfType<IntegerAttr>("addr_space").getInt() == 0;
-  return name == "memref.global" &&
-         !cast<MemRefType>(symbol->getAttrOfType<TypeAttr>("type").getValue())
-              .getMemorySpace();
+  if (auto global = dyn_cast<LLVM::GlobalOp>(symbol))
+    return !global.getConstant() && global.getAddrSpace() == 0;
+  auto global = dyn_cast<memref::GlobalOp>(symbol);
+  return global && !global.getConstant() && !global.getType().getMemorySpace();
 }
 
 namespace {
@@ -148,7 +147,7 @@ public:
   LogicalResult outline(gpu::LaunchOp op);
 
   /// Erases the host's copies of what only kernels use.
-  LogicalResult finish();
+  LogicalResult finish(Operation *root);
 
 private:
   gpu::GPUModuleOp getModule(gpu::LaunchOp op, StringRef name,
@@ -226,11 +225,29 @@ LogicalResult Outliner::outline(gpu::LaunchOp op) {
   return replaceLaunch(op, reference, arguments, /*stream=*/{});
 }
 
-LogicalResult Outliner::finish() {
-  // Erasing a function can leave its callees unused, so repeat.
-  auto isUnused = [](Operation *symbol) {
-    return SymbolTable::symbolKnownUseEmpty(symbol, symbol->getParentOp());
+/// The number of references to each name of each symbol table.
+using UseCounts = DenseMap<std::pair<Operation *, StringAttr>, int64_t>;
+
+static void countUses(Operation *root, int64_t change, UseCounts &counts) {
+  root->walk([&](Operation *op) {
+    op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
+      counts[{op->getParentWithTrait<OpTrait::SymbolTable>(),
+              name.getRootReference()}] += change;
+      return WalkResult::skip();
+    });
+  });
+}
+
+LogicalResult Outliner::finish(Operation *root) {
+  if (copied.empty())
+    return success();
+  UseCounts uses;
+  countUses(root, 1, uses);
+  auto isUnused = [&](Operation *symbol) {
+    return !uses.lookup(
+        {symbol->getParentOp(), SymbolTable::getSymbolName(symbol)});
   };
+  // Erasing a function can leave its callees unused, so repeat.
   for (size_t before = 0; before != copied.size();) {
     before = copied.size();
     copied.remove_if([&](auto entry) {
@@ -240,6 +257,7 @@ LogicalResult Outliner::finish() {
       if ((copies > 1 && isMutableHostGlobal(symbol)) ||
           !(isPrivate || isDeviceOnly(symbol)) || !isUnused(symbol))
         return false;
+      countUses(symbol, -1, uses);
       symbol->erase();
       return true;
     });
@@ -300,7 +318,7 @@ struct ImportPass : gpu_launch::impl::GPULaunchImportPassBase<ImportPass> {
     Outliner outliner;
     for (gpu::LaunchOp region : regions)
       ok = ok && succeeded(outliner.outline(region));
-    if (!ok || failed(outliner.finish()))
+    if (!ok || failed(outliner.finish(getOperation())))
       signalPassFailure();
   }
 };

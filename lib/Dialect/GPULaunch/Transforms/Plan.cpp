@@ -25,6 +25,12 @@ static constexpr Dim3 kSingleBlock = {1, 1, 1};
 static LogicalResult verifyUses(KernelUses &uses) {
   if (uses.kernel.isExternal())
     return emitError(uses.kernel.getLoc(), "a kernel must have a body");
+  // Drivers find a kernel by a C string.
+  if (StringRef name = uses.kernel.getName();
+      name.empty() || name.contains('\0'))
+    return emitError(
+        uses.kernel.getLoc(),
+        "a kernel's name cannot be empty or hold a null character");
   if (failed(verifyKernelAttributes(uses.kernel)))
     return failure();
 
@@ -132,7 +138,7 @@ static LogicalResult verifyHostCode(ModuleOp root) {
   WalkResult result = root.walk<WalkOrder::PreOrder>([](Operation *op) {
     if (isa<gpu::GPUModuleOp, gpu::LaunchOp>(op))
       return WalkResult::skip();
-    if (isa<BarrierOp, TileLoadOp, TileStoreOp, TileWaitOp>(op))
+    if (isKernelOnly(op))
       return WalkResult(emitError(op->getLoc())
                         << "'" << op->getName()
                         << "' belongs in a kernel, not in host code");
