@@ -67,7 +67,7 @@ struct ConvertGPULaunchToLLVM
 } // namespace
 
 /// Rewrites the ops that have no direct lowering as ops that do.
-static LogicalResult expandOps(ModuleOp module) {
+static void expandOps(ModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   affine::populateAffineExpandIndexOpsPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
@@ -101,7 +101,8 @@ static LogicalResult expandOps(ModuleOp module) {
   vector::populateVectorTransferPermutationMapLoweringPatterns(patterns);
   vector::populateVectorTransposeLoweringPatterns(
       patterns, vector::VectorTransposeLowering::EltWise);
-  return applyPatternsGreedily(
+  // The conversion reports any op that this leaves.
+  (void)applyPatternsGreedily(
       module, std::move(patterns),
       GreedyRewriteConfig()
           .setUseTopDownTraversal()
@@ -210,8 +211,7 @@ LogicalResult ConvertGPULaunchToLLVM::lowerModule(ModuleOp module) {
   module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
 
   HostModule host(module, *contents);
-  if (failed(expandOps(module)))
-    return module.emitError("the expansion of host ops did not converge");
+  expandOps(module);
   hoistAllocas(module);
   if (failed(lowerControlFlow(module)) || failed(convertToLLVM(host)) ||
       failed(cleanUp(module)) || failed(addDescriptors(host, programName)))

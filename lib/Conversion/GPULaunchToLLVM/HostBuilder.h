@@ -51,6 +51,8 @@ struct HostModule {
 
   mlir::ModuleOp module;
   const ProgramContents &contents;
+  /// The address of the copy of each large kernel argument that has one.
+  llvm::DenseMap<mlir::Value, mlir::Value> argumentCopies;
 
 private:
   friend class HostBuilder;

@@ -34,6 +34,7 @@ private:
   FailureOr<Value> buildParams(gpu_launch::KernelOp op,
                                const CompiledKernel &kernel, uint64_t start);
   Value findInMemory(Value value, uint32_t bytes);
+  Value copyToMemory(Value value, uint32_t bytes);
 };
 } // namespace
 
@@ -112,28 +113,39 @@ Value LaunchLowering::findInMemory(Value value, uint32_t bytes) {
   constexpr uint32_t kLargestInRegisters = 64;
   if (bytes <= kLargestInRegisters)
     return {};
-  if (auto constant = value.getDefiningOp<LLVM::ConstantOp>())
+  auto load = value.getDefiningOp<LLVM::LoadOp>();
+  if (load &&
+      (load.getVolatile_() || load.getAddr().getType() != getPointerType()))
+    return {};
+  if (load && isUnchangedBetween(load, root))
+    return load.getAddr();
+
+  // One copy serves every launch, or the stack would grow with their number.
+  Value &copy = host.argumentCopies[value];
+  if (!copy)
+    copy = copyToMemory(value, bytes);
+  return copy;
+}
+
+/// Copies a constant or a loaded value where it is defined, or returns null.
+Value LaunchLowering::copyToMemory(Value value, uint32_t bytes) {
+  Operation *source = value.getDefiningOp();
+  if (!isa_and_present<LLVM::ConstantOp, LLVM::LoadOp, LLVM::ZeroOp>(source))
+    return {};
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(source);
+  if (auto constant = dyn_cast<LLVM::ConstantOp>(source))
     return addressOf(host.addConstant("argument", value.getType(),
                                       constant.getValue(), /*alignment=*/16));
-  if (value.getDefiningOp<LLVM::ZeroOp>()) {
-    Value zeros = allocate(value.getType());
-    create<LLVM::MemsetOp>(zeros,
+
+  Value copy = allocate(value.getType());
+  if (auto load = dyn_cast<LLVM::LoadOp>(source))
+    create<LLVM::MemcpyOp>(copy, load.getAddr(), i64(bytes),
+                           /*isVolatile=*/false);
+  else
+    create<LLVM::MemsetOp>(copy,
                            create<LLVM::ConstantOp>(builder.getI8Type(), 0),
                            i64(bytes), /*isVolatile=*/false);
-    return zeros;
-  }
-
-  auto load = value.getDefiningOp<LLVM::LoadOp>();
-  if (!load || load.getVolatile_() ||
-      load.getAddr().getType() != getPointerType())
-    return {};
-  if (isUnchangedBetween(load, root))
-    return load.getAddr();
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPoint(load);
-  Value copy = allocate(value.getType());
-  create<LLVM::MemcpyOp>(copy, load.getAddr(), i64(bytes),
-                         /*isVolatile=*/false);
   return copy;
 }
 

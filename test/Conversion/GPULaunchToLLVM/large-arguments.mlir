@@ -1,7 +1,10 @@
 // A large value reaches the kernel wherever it comes from, and compiles quickly.
 
 // REQUIRES: simulator
-// RUN: timeout 60 gantry run %s | FileCheck %s
+// RUN: timeout 60 gantry compile %s --emit exe -o %t
+
+// The stack has room for one copy of each of the three values, and no fourth.
+// RUN: sh -c 'ulimit -s 4000 && exec "$0"' %t | FileCheck %s
 
 !words = !llvm.array<262142 x i32>
 !vector = vector<64xi32>
@@ -34,6 +37,12 @@ func.func @main() {
   gpu_launch.kernel @m::@last_word grid(1) block(1) args(%before : !words)
   // CHECK-NEXT: 0
   %zeros = llvm.mlir.zero : !words
+  gpu_launch.kernel @m::@last_word grid(1) block(1) args(%zeros : !words)
+  // CHECK-NEXT: 8
+  gpu_launch.kernel @m::@last_word grid(1) block(1) args(%after : !words)
+  // CHECK-NEXT: 7
+  gpu_launch.kernel @m::@last_word grid(1) block(1) args(%before : !words)
+  // CHECK-NEXT: 0
   gpu_launch.kernel @m::@last_word grid(1) block(1) args(%zeros : !words)
 
   // CHECK-NEXT: 9
