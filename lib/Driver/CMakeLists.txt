@@ -10,17 +10,19 @@ gantry_add_library(GantryDriver
     Files.cpp
     Header.cpp
     HostCode.cpp
+    InputChecks.cpp
     Inspect.cpp
     Link.cpp
+    LoadedFiles.cpp
     Message.cpp
     ParseJSON.cpp
     Program.cpp
     Serve.cpp
     Source.cpp
-  LINK GantryPipelines gantry_runtime  ${CMAKE_DL_LIBS}
+  LINK GantryPipelines gantry_runtime ${CMAKE_DL_LIBS}
   COMPONENTS BinaryFormat Object Passes TransformUtils nativecodegen
              ${LLVM_NATIVE_ARCH}AsmParser
-  MLIR  MLIRParser MLIRTargetLLVMIRExport)
+  MLIR MLIRParser MLIRTargetLLVMIRExport)
 target_compile_definitions(GantryDriver PRIVATE
   GANTRY_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}"
   GANTRY_VERSION="${PROJECT_VERSION}")

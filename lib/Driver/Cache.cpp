@@ -13,7 +13,8 @@
 #include "Cache.h"
 
 #include "Files.h"
-#include "HostCode.h"
+#include "Link.h"
+#include "LoadedFiles.h"
 #include "ParseJSON.h"
 #include "gantry/Target/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"

@@ -271,6 +271,10 @@ Expected<Invocation> Parser::parse(ArrayRef<std::string> arguments) {
                                toString(std::move(error)));
     invocation.hasTargets |= info->name == "targets";
   }
+  if (!optionValues.empty())
+    invocation.compileFlag = getFlagName(*optionValues.front().first);
+  else if (!invocation.request.libraries.empty())
+    invocation.compileFlag = "--library";
   if (command.command == Command::Compile)
     if (Error error = finishCompile())
       return error;
@@ -280,8 +284,11 @@ Expected<Invocation> Parser::parse(ArrayRef<std::string> arguments) {
 Expected<Invocation> Invocation::parse(ArrayRef<std::string> arguments) {
   if (arguments.empty())
     return createStringError("expected a command: " + listNames(kCommands));
-  if (is_contained({"help", "--help", "-h"}, arguments[0])) {
-    if (arguments.size() == 1)
+  auto asksForHelp = [](StringRef word) {
+    return is_contained({"help", "--help", "-h"}, word);
+  };
+  if (asksForHelp(arguments[0])) {
+    if (arguments.size() == 1 || asksForHelp(arguments[1]))
       return Invocation{Command::Help};
     return parse({arguments[1], "--help"});
   }

@@ -13,10 +13,12 @@
 #include "gantry/Driver/Description.h"
 #include "gantry/Driver/Program.h"
 #include "gantry/Driver/Source.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 using namespace gantry;
@@ -30,11 +32,27 @@ static std::string getVariable(StringRef name) {
   return sys::Process::GetEnv(name).value_or("");
 }
 
+/// While the result lives, running out of memory is a failure like any other. A
+/// program that runs handles its own.
+static auto reportOutOfMemory() {
+  install_bad_alloc_error_handler([](void *, const char *, bool) {
+    std::fputs("gantry: error: the compiler is out of memory\n", stderr);
+    std::_Exit(kFailed);
+  });
+  std::new_handler previous =
+      std::set_new_handler([] { report_bad_alloc_error(""); });
+  return scope_exit([previous] {
+    std::set_new_handler(previous);
+    remove_bad_alloc_error_handler();
+  });
+}
+
 /// Compiles the input and prints its diagnostics.
 static std::optional<Artifact> compileInput(const Invocation &invocation,
                                             StringRef data) {
   StringRef name = invocation.input;
   MemoryBufferRef source(data, name == "-" ? "<stdin>" : name);
+  auto guard = reportOutOfMemory();
   auto compiler = std::make_unique<SourceCompiler>();
   CompileResult result =
       compiler->compile(source, invocation.request, invocation.useCache);
@@ -45,20 +63,47 @@ static std::optional<Artifact> compileInput(const Invocation &invocation,
   return std::move(result.artifact);
 }
 
+/// The launch description of an input that is compiled already.
+static Expected<std::string> describeCompiled(const Invocation &invocation,
+                                              StringRef data) {
+  if (!invocation.compileFlag.empty())
+    return createStringError(invocation.compileFlag +
+                             " cannot change a compiled program");
+  Expected<std::string> description = extractDescription(data);
+  if (!description)
+    return createFileError(invocation.input, description.takeError());
+  return description;
+}
+
 //===----------------------------------------------------------------------===//
 // compile and inspect
 //===----------------------------------------------------------------------===//
 
+/// One spelling for each place where a file is, or could be made.
+static std::string resolve(StringRef path) {
+  SmallString<256> resolved;
+  if (path == "-" || sys::fs::real_path(sys::path::has_parent_path(path)
+                                            ? sys::path::parent_path(path)
+                                            : ".",
+                                        resolved))
+    return path.str();
+  sys::path::append(resolved, sys::path::filename(path));
+  return std::string(resolved);
+}
+
 static Error checkOutputs(const Invocation &invocation) {
   if (invocation.output.empty())
     return createStringError("this kind of output needs -o FILE");
-  if (invocation.output == invocation.header)
+  if (resolve(invocation.output) == resolve(invocation.header))
     return createStringError("-o and --header name the same file");
+  SmallVector<StringRef> inputs = {invocation.input};
+  append_range(inputs, invocation.request.options.bitcode);
+  append_range(inputs, invocation.request.libraries);
   for (StringRef path : {invocation.output, invocation.header})
-    if (sys::fs::is_regular_file(path) &&
-        sys::fs::equivalent(path, invocation.input))
-      return createStringError("writing '" + path +
-                               "' would replace the input");
+    for (StringRef input : inputs)
+      if (sys::fs::is_regular_file(path) && sys::fs::equivalent(path, input))
+        return createStringError("writing '" + path +
+                                 "' would replace the input");
   return Error::success();
 }
 
@@ -89,8 +134,8 @@ static Expected<int> compileCommand(const Invocation &invocation,
 static Expected<int> inspectCommand(Invocation invocation, StringRef data) {
   std::string description;
   if (isELF(data)) {
-    if (Error error = extractDescription(data).moveInto(description))
-      return createFileError(invocation.input, std::move(error));
+    if (Error error = describeCompiled(invocation, data).moveInto(description))
+      return error;
   } else {
     invocation.request.kind = OutputKind::JSON;
     std::optional<Artifact> artifact = compileInput(invocation, data);
@@ -156,10 +201,8 @@ static Error enableChecks() {
 /// Loading a file that is not a program would run its constructors.
 static Expected<std::unique_ptr<Program>>
 loadLibrary(const Invocation &invocation, StringRef data) {
-  if (invocation.hasTargets)
-    return createStringError("--target cannot change a compiled program");
-  if (Error error = extractDescription(data).takeError())
-    return createFileError(invocation.input, std::move(error));
+  if (Error error = describeCompiled(invocation, data).takeError())
+    return error;
   return sys::fs::is_regular_file(invocation.input)
              ? Program::loadFile(invocation.input)
              : Program::load(data);
@@ -213,7 +256,7 @@ Expected<int> gantry::execute(Invocation invocation) {
     listDevices(outs(), invocation.json);
     break;
   case Command::Serve:
-    if (Error error = serve())
+    if (auto guard = reportOutOfMemory(); Error error = serve())
       return error;
     break;
   case Command::Help:

@@ -8,6 +8,7 @@
 
 #include "Files.h"
 #include "HostCode.h"
+#include "Link.h"
 #include "gantry-runtime/Chips.h"
 #include "gantry/Conversion/GPULaunchToLLVM/Description.h"
 #include "gantry/Driver/Description.h"
@@ -150,9 +151,8 @@ static FailureOr<Artifact> emitHostCode(ModuleOp module,
   auto fails = [&](llvm::Error error) {
     return failed(report(context, std::move(error)));
   };
-  std::unique_ptr<llvm::TargetMachine> machine;
-  if (fails(createHostMachine().moveInto(machine)) ||
-      fails(dump(request.options, "host.mlir", module)))
+  std::unique_ptr<llvm::TargetMachine> machine = createHostMachine();
+  if (fails(dump(request.options, "host.mlir", module)))
     return failure();
 
   // Translation folds sizes, so it must know the layout.
@@ -163,8 +163,9 @@ static FailureOr<Artifact> emitHostCode(ModuleOp module,
   module->setAttr("llvm.target_triple",
                   StringAttr::get(context, machine->getTargetTriple().str()));
   llvm::LLVMContext llvmContext;
-  std::unique_ptr<llvm::Module> translated =
-      translateModuleToLLVMIR(module, llvmContext, request.options.name);
+  // Its verifier would write to standard error, so emitHostObject verifies.
+  std::unique_ptr<llvm::Module> translated = translateModuleToLLVMIR(
+      module, llvmContext, request.options.name, /*disableVerification=*/true);
 
   Artifact artifact;
   if (!translated || fails(dump(request.options, "host.ll", *translated)) ||

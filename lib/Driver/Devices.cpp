@@ -31,7 +31,7 @@ static auto getCapabilities(const GantryDeviceInfo &device) {
 static json::Value toText(const char *text) {
   if (!text)
     return nullptr;
-  return json::isUTF8(text) ? text : json::fixUTF8(text);
+  return json::fixUTF8(text);
 }
 
 static void printJSON(raw_ostream &os) {

@@ -4,12 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Subcommands.h"
 #include "gantry/Conversion/GPULaunchToLLVM/DescriptionFormat.h"
+#include "gantry/Driver/Description.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/MsgPackReader.h"
 #include "llvm/Object/ELF.h"
-#include "llvm/Support/JSON.h"
 
 using namespace gantry;
 using namespace llvm;
@@ -33,7 +32,7 @@ static std::optional<json::Value> readValue(msgpack::Reader &reader,
   case msgpack::Type::Boolean:
     return int64_t{head.Bool};
   case msgpack::Type::String:
-    return json::isUTF8(head.Raw) ? head.Raw.str() : json::fixUTF8(head.Raw);
+    return json::fixUTF8(head.Raw);
   case msgpack::Type::Array: {
     json::Array array;
     for (size_t i = 0; i < head.Length; ++i) {

@@ -7,10 +7,13 @@
 #include "Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include <list>
 
 using namespace gantry;
 using namespace llvm;
@@ -50,9 +53,8 @@ Expected<std::string> gantry::readFile(StringRef path, size_t limit) {
                            Twine(limit >> 20) + " MiB");
 }
 
-static Error writeTo(raw_fd_ostream &os, StringRef data) {
-  os << data;
-  os.flush();
+/// A stream that is destroyed with an error ends the process.
+static Error takeError(raw_fd_ostream &os) {
   std::error_code error = os.error();
   os.clear_error();
   return errorCodeToError(error);
@@ -62,62 +64,83 @@ static Error writeTo(raw_fd_ostream &os, StringRef data) {
 static bool isStream(StringRef path) {
   fs::file_status status;
   return path == "-" || path.starts_with("/dev/std") ||
+         path.starts_with("/dev/fd/") ||
          (!fs::status(path, status) && !fs::is_regular_file(status));
 }
 
-Error gantry::writeFiles(ArrayRef<OutputFile> files) {
-  std::vector<std::pair<fs::TempFile, StringRef>> staged;
-  scope_exit discard([&] {
-    for (fs::TempFile &file : make_first_range(staged))
-      consumeError(file.discard());
-  });
+static Error writeStream(const OutputFile &file) {
+  std::error_code opening;
+  raw_fd_ostream os(file.path, opening);
+  if (opening)
+    return errorCodeToError(opening);
+  os << file.data;
+  os.flush();
+  return takeError(os);
+}
 
+namespace {
+/// The new contents of a file, kept beside it until they replace it.
+/// fs::TempFile would take each '%' of the path for a random digit.
+class StagedFile {
+public:
+  explicit StagedFile(const OutputFile &file) : file(file) {}
+  StagedFile(const StagedFile &) = delete;
+  ~StagedFile();
+
+  Error write();
+  Error commit() { return errorCodeToError(fs::rename(temporary, file.path)); }
+
+  const OutputFile &file;
+
+private:
+  std::string temporary;
+};
+} // namespace
+
+StagedFile::~StagedFile() {
+  if (temporary.empty())
+    return;
+  fs::remove(temporary);
+  sys::DontRemoveFileOnSignal(temporary);
+}
+
+Error StagedFile::write() {
+  // A name that is as long as it may be has no room for the suffix.
+  constexpr size_t kLongestStem = 128;
+  StringRef name = sys::path::filename(file.path);
+  std::string path =
+      (file.path.drop_back(name.size()) + name.take_front(kLongestStem) + "." +
+       utohexstr(sys::Process::GetRandomNumber()) + ".tmp")
+          .str();
+  int descriptor = -1;
+  if (std::error_code error = fs::openFileForWrite(
+          path, descriptor, fs::CD_CreateNew, fs::OF_None,
+          fs::all_read | fs::all_write |
+              (file.isExecutable ? fs::all_exe : fs::no_perms)))
+    return errorCodeToError(error);
+  temporary = std::move(path);
+  sys::RemoveFileOnSignal(temporary);
+  raw_fd_ostream os(descriptor, /*shouldClose=*/true);
+  os << file.data;
+  os.close();
+  return takeError(os);
+}
+
+Error gantry::writeFiles(ArrayRef<OutputFile> files) {
+  std::list<StagedFile> staged;
+  SmallVector<OutputFile> streams;
   for (const OutputFile &file : files) {
-    if (isStream(file.path)) {
-      std::error_code opening;
-      raw_fd_ostream os(file.path, opening);
-      if (Error error =
-              opening ? errorCodeToError(opening) : writeTo(os, file.data))
-        return cannot("write", file.path, std::move(error));
-      continue;
-    }
-    Expected<fs::TempFile> temporary = fs::TempFile::create(
-        file.path + ".%%%%%%%%.tmp",
-        fs::all_read | fs::all_write |
-            (file.isExecutable ? fs::all_exe : fs::no_perms));
-    if (!temporary)
-      return cannot("write", file.path, temporary.takeError());
-    staged.emplace_back(std::move(*temporary), file.path);
-    raw_fd_ostream os(staged.back().first.FD, /*shouldClose=*/false);
-    if (Error error = writeTo(os, file.data))
+    if (isStream(file.path))
+      streams.push_back(file);
+    else if (Error error = staged.emplace_back(file).write())
       return cannot("write", file.path, std::move(error));
   }
-
-  while (!staged.empty()) {
-    auto [temporary, path] = std::move(staged.back());
-    staged.pop_back();
-    if (Error error = temporary.keep(path))
-      return cannot("write", path, std::move(error));
-  }
+  // What goes to a stream cannot be taken back.
+  for (const OutputFile &file : streams)
+    if (Error error = writeStream(file))
+      return cannot("write", file.path, std::move(error));
+  for (StagedFile &entry : staged)
+    if (Error error = entry.commit())
+      return cannot("write", entry.file.path, std::move(error));
   return Error::success();
-}
-
-std::string gantry::findLoadedFile(const void *address) {
-  Dl_info info;
-  link_map *map = nullptr;
-  if (!dladdr1(address, &info, reinterpret_cast<void **>(&map),
-               RTLD_DL_LINKMAP))
-    return {};
-  // The executable's entry has no name.
-  SmallString<256> path;
-  fs::real_path(*map->l_name ? map->l_name : "/proc/self/exe", path);
-  return std::string(path);
-}
-
-std::string gantry::findSystemLibrary(const char *name) {
-  void *handle = dlopen(name, RTLD_LAZY);
-  link_map *map = nullptr;
-  if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0)
-    return {};
-  return map->l_name;
 }

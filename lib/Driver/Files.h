@@ -25,12 +25,6 @@ struct OutputFile {
 /// Replaces each file in one step, and none before all have been written.
 llvm::Error writeFiles(llvm::ArrayRef<OutputFile> files);
 
-/// The path of the loaded executable or library that holds `address`.
-std::string findLoadedFile(const void *address);
-
-/// The path of the library that the dynamic linker finds for `name`, or empty.
-std::string findSystemLibrary(const char *name);
-
 } // namespace gantry
 
 #endif // GANTRY_LIB_DRIVER_FILES_H

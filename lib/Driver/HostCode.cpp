@@ -8,11 +8,14 @@
 
 #include "gantry/Conversion/GPULaunchToLLVM/DescriptionFormat.h"
 #include "gantry/Driver/Program.h"
-
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
@@ -26,7 +29,7 @@
 using namespace gantry;
 using namespace llvm;
 
-Expected<std::unique_ptr<TargetMachine>> gantry::createHostMachine() {
+std::unique_ptr<TargetMachine> gantry::createHostMachine() {
   static std::once_flag initialized;
   std::call_once(initialized, [] {
     InitializeNativeTarget();
@@ -37,8 +40,7 @@ Expected<std::unique_ptr<TargetMachine>> gantry::createHostMachine() {
   Triple triple(sys::getProcessTriple());
   std::string error;
   const Target *target = TargetRegistry::lookupTarget(triple, error);
-  if (!target)
-    return createStringError(error);
+  assert(target && "the native target is linked in");
   TargetOptions options;
   options.UseInitArray = true;
   return std::unique_ptr<TargetMachine>(target->createTargetMachine(
@@ -54,9 +56,16 @@ static void internalize(Module &module, const GlobalValue *table) {
       value.setLinkage(GlobalValue::InternalLinkage);
 }
 
+/// Renames what the program itself defines as `name`.
+static void vacate(Module &module, StringRef name) {
+  GlobalValue *value = module.getNamedValue(name);
+  if (value && !value->isDeclaration())
+    value->setName("gantry." + name);
+}
+
 static void addMain(Module &module, GlobalValue *table) {
-  if (GlobalValue *main = module.getNamedValue("main"))
-    main->setName("gantry.main");
+  vacate(module, "main");
+  vacate(module, "gantryRunMain");
   IRBuilder<> builder(module.getContext());
   Function *main = Function::Create(
       FunctionType::get(builder.getInt32Ty(), /*isVarArg=*/false),
@@ -120,9 +129,27 @@ static void optimize(Module &module, TargetMachine &machine, unsigned level) {
       *CodeGenOpt::getLevel(any_of(module, isHuge) ? 0 : level));
 }
 
+static void collectError(const DiagnosticInfo *diagnostic, void *errors) {
+  if (diagnostic->getSeverity() != DS_Error)
+    return;
+  raw_string_ostream os(*static_cast<std::string *>(errors));
+  DiagnosticPrinterRawOStream printer(os);
+  diagnostic->print(printer);
+  os << '\n';
+}
+
+static Error refuse(StringRef errors) {
+  return createStringError("LLVM cannot compile the host code: " +
+                           errors.rtrim());
+}
+
 Expected<Artifact> gantry::emitHostObject(Module &module,
                                           TargetMachine &machine,
                                           const CompileRequest &request) {
+  std::string errors;
+  if (raw_string_ostream os(errors); verifyModule(module, &os))
+    return refuse(errors);
+
   Artifact artifact;
   for (const GlobalVariable &global : module.globals())
     if (global.getSection() == kDescriptionSection)
@@ -133,18 +160,24 @@ Expected<Artifact> gantry::emitHostObject(Module &module,
   internalize(module, table);
   if (request.kind == OutputKind::Executable)
     addMain(module, table);
-  if (request.kind == OutputKind::Shared)
+  if (request.kind == OutputKind::Shared) {
+    vacate(module, kLibraryProgramSymbol);
     GlobalAlias::create(kLibraryProgramSymbol, table);
+  }
 
+  // Without a handler, an error such as bad inline assembly ends the process.
+  module.getContext().setDiagnosticHandlerCallBack(collectError, &errors);
+  scope_exit removeHandler(
+      [&] { module.getContext().setDiagnosticHandlerCallBack(nullptr); });
   optimize(module, machine, request.options.optLevel);
 
   SmallString<0> object;
   raw_svector_ostream os(object);
   legacy::PassManager passes;
-  if (machine.addPassesToEmitFile(passes, os, nullptr,
-                                  CodeGenFileType::ObjectFile))
-    return createStringError("LLVM cannot emit objects for this host");
+  machine.addPassesToEmitFile(passes, os, nullptr, CodeGenFileType::ObjectFile);
   passes.run(module);
+  if (!errors.empty())
+    return refuse(errors);
   artifact.data = object.str();
   return artifact;
 }

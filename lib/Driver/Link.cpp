@@ -4,13 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Link.h"
+
 #include "Files.h"
-#include "HostCode.h"
+#include "LoadedFiles.h"
 #include "gantry-runtime/Runtime.h"
 #include "gantry/Target/Toolchain.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -41,7 +44,7 @@ namespace {
 /// Chooses the libraries that define what an object lacks.
 class LibrarySearch {
 public:
-  Error readObject(StringRef object);
+  explicit LibrarySearch(StringRef object);
 
   /// Takes the library at `path` if it defines an undefined symbol. Its folder
   /// is searched at run time unless `isSystem`.
@@ -54,18 +57,16 @@ public:
 };
 } // namespace
 
-Error LibrarySearch::readObject(StringRef object) {
-  auto file = object::ObjectFile::createELFObjectFile({object, "host code"});
-  if (!file)
-    return file.takeError();
-  for (const object::SymbolRef &symbol : (*file)->symbols()) {
+LibrarySearch::LibrarySearch(StringRef object) {
+  auto file =
+      cantFail(object::ObjectFile::createELFObjectFile({object, "host code"}));
+  for (const object::SymbolRef &symbol : file->symbols()) {
     uint32_t flags = cantFail(symbol.getFlags());
     if (flags & object::SymbolRef::SF_Undefined &&
         !(flags & object::SymbolRef::SF_Weak))
       undefined.insert(cantFail(symbol.getName()));
   }
   undefined.erase("_GLOBAL_OFFSET_TABLE_");
-  return Error::success();
 }
 
 Error LibrarySearch::consider(StringRef path, bool isSystem) {
@@ -130,13 +131,16 @@ static Expected<std::string> linkExecutable(StringRef object,
   if (compiler.empty())
     return createStringError("linking an executable needs a C compiler: set CC "
                              "to the name or path of one");
-  SmallString<128> folder;
-  if (std::error_code error = sys::fs::createUniqueDirectory("gantry", folder))
+  SmallString<128> parent;
+  sys::path::system_temp_directory(/*ErasedOnReboot=*/true, parent);
+  std::string folder = (parent + "/gantry-XXXXXX").str();
+  // createUniqueDirectory would replace each '%' in the name of the parent.
+  if (!mkdtemp(folder.data()))
     return createStringError("cannot make a temporary folder: " +
-                             error.message());
+                             sys::StrError());
   scope_exit cleanUp([&] { sys::fs::remove_directories(folder); });
-  std::string input = (folder + "/host.o").str(), log = (folder + "/log").str(),
-              output = (folder + "/linked").str();
+  std::string input = folder + "/host.o", log = folder + "/log",
+              output = folder + "/linked";
   if (Error error = writeFiles({{input, object}}))
     return error;
 
@@ -157,9 +161,7 @@ static Expected<std::string> linkExecutable(StringRef object,
 Expected<std::string>
 gantry::linkHostObject(StringRef object, const CompileRequest &request,
                        function_ref<void(StringRef)> reportUndefined) {
-  LibrarySearch search;
-  if (Error error = search.readObject(object))
-    return error;
+  LibrarySearch search(object);
   if (Error error = findLibraries(search, request))
     return error;
   for_each(search.undefined, reportUndefined);

@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "gantry/Driver/Source.h"
+#include "gantry/Driver/Message.h"
+
 #include "llvm/Support/WithColor.h"
 
 using namespace gantry;
@@ -65,15 +66,13 @@ void Message::print(raw_ostream &os, MemoryBufferRef source) const {
   }
 }
 
-static std::string toUTF8(const std::string &text) {
-  return json::isUTF8(text) ? text : json::fixUTF8(text);
-}
-
 json::Value gantry::toJSON(const Message &message) {
-  return json::Object{
-      {"severity", message.severity}, {"message", toUTF8(message.text)},
-      {"file", toUTF8(message.file)}, {"line", message.line},
-      {"column", message.column},     {"notes", message.notes}};
+  return json::Object{{"severity", message.severity},
+                      {"message", json::fixUTF8(message.text)},
+                      {"file", json::fixUTF8(message.file)},
+                      {"line", message.line},
+                      {"column", message.column},
+                      {"notes", message.notes}};
 }
 
 bool gantry::fromJSON(const json::Value &value, Message &message,

@@ -6,7 +6,7 @@
 
 #include "ParseJSON.h"
 
-#include "gantry/Driver/Source.h"
+#include "gantry/Driver/Limits.h"
 
 using namespace llvm;
 

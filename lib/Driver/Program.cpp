@@ -39,6 +39,11 @@ Error Program::open(const std::string &path) {
 }
 
 Expected<std::unique_ptr<Program>> Program::load(StringRef library) {
+  // The dynamic loader crashes on a library that was cut short.
+  if (Error error = extractDescription(library).takeError())
+    return createStringError("cannot load the program: " +
+                             toString(std::move(error)));
+
   // A temporary folder may forbid execution.
   std::unique_ptr<Program> program(new Program);
   program->file = memfd_create("gantry-program", MFD_CLOEXEC);

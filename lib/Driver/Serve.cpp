@@ -20,8 +20,9 @@
 // "arguments" are those of `gantry compile`, but no file is read or written:
 // the input only names the source in locations, -o is ignored, and --header
 // adds the header's text to the answer as "header". Other paths are relative to
-// "directory", which is optional. A diagnostic has "severity", "message",
-// "file", "line", "column", and "notes", which are diagnostics too.
+// "directory", or without one to where the server started. A diagnostic has
+// "severity", "message", "file", "line", "column", and "notes", which are
+// diagnostics too.
 //
 // The server ends when its input does.
 //
@@ -29,6 +30,7 @@
 
 #include "ParseJSON.h"
 #include "Subcommands.h"
+#include "gantry/Driver/Commands.h"
 #include "gantry/Driver/Description.h"
 #include "gantry/Driver/Source.h"
 #include "llvm/Support/Endian.h"
@@ -145,6 +147,8 @@ Error gantry::serve() {
                   ", \"version\": \"" GANTRY_VERSION "\"}")
                      .str());
 
+  SmallString<256> start;
+  sys::fs::current_path(start);
   for (SourceCompiler compiler;;) {
     os.flush();
     compiler.prepare();
@@ -158,5 +162,6 @@ Error gantry::serve() {
     if (!source)
       return createStringError("the input ends inside a request");
     answer(os, compiler, *request, *source);
+    sys::fs::set_current_path(start);
   }
 }

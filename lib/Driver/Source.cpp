@@ -7,6 +7,7 @@
 #include "gantry/Driver/Source.h"
 
 #include "Cache.h"
+#include "InputChecks.h"
 #include "gantry/Driver/Compile.h"
 #include "gantry/InitAll.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -35,63 +36,6 @@ static Message toMessage(const Diagnostic &diagnostic) {
   return message;
 }
 
-static LogicalResult refuseNesting(Location loc) {
-  return emitError(loc) << "the input is nested more than " << kMaxNesting
-                        << " deep";
-}
-
-/// The length of the comment, string or operator that `text` starts with, whose
-/// brackets do not count. Otherwise 1.
-static size_t measureToken(StringRef text) {
-  if (text.starts_with("//"))
-    return std::min(text.find_first_of("\r\n"), text.size());
-  if (text.starts_with("->") || text.starts_with("<="))
-    return 2;
-  if (text[0] != '"')
-    return 1;
-  size_t end = 1;
-  while (end < text.size() && text[end] != '"' && text[end] != '\n')
-    end += text[end] == '\\' ? 2 : 1;
-  return std::min(end + 1, text.size());
-}
-
-/// MLIR's parser recurses once for each bracket, with no limit.
-static LogicalResult checkBrackets(MLIRContext *context,
-                                   llvm::MemoryBufferRef source) {
-  StringRef text = source.getBuffer();
-  std::string open;
-  for (size_t at = 0; at < text.size();) {
-    char c = text[at];
-    size_t length = measureToken(text.drop_front(at));
-    if (c == '(' || c == '[' || c == '{' || (c == '<' && length == 1)) {
-      open += c;
-    } else if (c == '>' && !open.empty() && open.back() == '<') {
-      open.pop_back();
-    } else if (c == ')' || c == ']' || c == '}') {
-      size_t match = open.find_last_not_of('<');
-      open.resize(match == std::string::npos ? 0 : match);
-    }
-    if (open.size() > kMaxNesting) {
-      StringRef before = text.take_front(at);
-      return refuseNesting(
-          FileLineColLoc::get(context, source.getBufferIdentifier(),
-                              before.count('\n') + 1, at - before.rfind('\n')));
-    }
-    at += length;
-  }
-  return success();
-}
-
-static LogicalResult checkRegions(Operation *op, unsigned depth = 0) {
-  if (depth > kMaxNesting)
-    return refuseNesting(op->getLoc());
-  for (Region &region : op->getRegions())
-    for (Operation &nested : region.getOps())
-      if (failed(checkRegions(&nested, depth + 1)))
-        return failure();
-  return success();
-}
-
 static OwningOpRef<ModuleOp> parse(MLIRContext *context,
                                    llvm::MemoryBufferRef source) {
   StringRef data = source.getBuffer(), name = source.getBufferIdentifier();
@@ -99,15 +43,12 @@ static OwningOpRef<ModuleOp> parse(MLIRContext *context,
     emitError(FileLineColLoc::get(context, name, 0, 0), reason);
     return nullptr;
   };
-  if (data.size() > kMaxSourceBytes)
-    return refuse("the input is over the limit of " +
-                  Twine(kMaxSourceBytes >> 20) + " MiB");
   if (data.starts_with("\177ELF"))
     return refuse("the input is compiled already; expected MLIR");
   if (data.starts_with("\xFF\xFE") || data.starts_with("\xFE\xFF"))
     return refuse("the input is UTF-16; save it as UTF-8");
   data.consume_front("\xEF\xBB\xBF");
-  if (!isBytecode({data, name}) && failed(checkBrackets(context, {data, name})))
+  if (!isBytecode({data, name}) && failed(checkText(context, {data, name})))
     return nullptr;
 
   // Bytecode may refer to its buffer, which must be aligned and stay alive.
@@ -116,7 +57,7 @@ static OwningOpRef<ModuleOp> parse(MLIRContext *context,
                               SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(context, /*verifyAfterParse=*/false));
-  if (!module || failed(checkRegions(*module)))
+  if (!module || failed(checkParsed(*module)))
     return nullptr;
   return module;
 }

@@ -7,16 +7,12 @@
 #ifndef GANTRY_LIB_DRIVER_SUBCOMMANDS_H
 #define GANTRY_LIB_DRIVER_SUBCOMMANDS_H
 
-#include "gantry/Driver/Commands.h"
+#include "llvm/Support/Error.h"
 
 namespace gantry {
 
 /// Prints the libraries tried and the devices found.
 void listDevices(llvm::raw_ostream &os, bool json);
-
-/// The launch description in a compiled program, or one made from the metadata
-/// of an AMDGPU code object.
-llvm::Expected<std::string> extractDescription(llvm::StringRef elf);
 
 /// Prints the kernels of a launch description, with their occupancy.
 llvm::Error inspect(llvm::raw_ostream &os, llvm::StringRef description,

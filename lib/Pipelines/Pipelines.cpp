@@ -74,8 +74,12 @@ parsePipeline(OpPassManager &pm, StringRef text,
   PipelineOptions parsed;
   std::string message;
   llvm::raw_string_ostream os(message);
-  if (failed(parsed.parseFromString(text, os)))
-    return emitError(message);
+  if (failed(parsed.parseFromString(text, os))) {
+    auto getName = [](const OptionInfo &info) { return info.name; };
+    return emitError(
+        StringRef(message).rtrim() + "; gantry-pipeline has " +
+        llvm::join(llvm::map_range(getOptionInfos(), getName), ", "));
+  }
   CompileOptions options;
   if (llvm::Error error = parsed.apply(options))
     return emitError("gantry-pipeline: " + toString(std::move(error)));

@@ -103,6 +103,12 @@ static void testCompile(MlirContext context) {
 
   // CHECK-NEXT: failed: cannot load the program
   gantryLibraryLoad(text("no library"), printError, NULL);
+  artifact = gantryCompile(module, 0, NULL);
+  // CHECK-NEXT: failed: cannot load the program: section header table
+  MlirStringRef cut = gantryArtifactGetData(artifact);
+  cut.length = 1000;
+  gantryLibraryLoad(cut, printError, NULL);
+  gantryArtifactDestroy(artifact);
   mlirModuleDestroy(module);
 }
 

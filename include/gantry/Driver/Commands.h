@@ -30,6 +30,8 @@ struct Invocation {
   bool check = false;
   /// The dynamic LDS that `inspect` assumes.
   int64_t sharedBytes = 0;
+  /// One of the given flags that only a compilation can follow, or empty.
+  std::string compileFlag;
 
   /// `arguments` starts with the command's name.
   static llvm::Expected<Invocation>

@@ -90,6 +90,10 @@ bool fromJSON(const llvm::json::Value &value, FunctionDescription &function,
 bool fromJSON(const llvm::json::Value &value, TypeDescription &type,
               llvm::json::Path path);
 
+/// The launch description in a compiled program, or one made from the metadata
+/// of an AMDGPU code object.
+llvm::Expected<std::string> extractDescription(llvm::StringRef elf);
+
 /// A C header with a typed entry point for each function and each kernel.
 std::string generateHeader(const ProgramDescription &program);
 

@@ -7,9 +7,9 @@
 #ifndef GANTRY_DRIVER_SOURCE_H
 #define GANTRY_DRIVER_SOURCE_H
 
+#include "gantry/Driver/Limits.h"
+#include "gantry/Driver/Message.h"
 #include "gantry/Driver/Request.h"
-#include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBufferRef.h"
 
 #include <memory>
 
@@ -18,29 +18,6 @@ class MLIRContext;
 } // namespace mlir
 
 namespace gantry {
-
-constexpr size_t kMaxSourceBytes = size_t{256} << 20;
-/// The deepest nesting of brackets in text, and of regions in bytecode.
-constexpr unsigned kMaxNesting = 256;
-
-/// A diagnostic that outlives its context.
-struct Message {
-  /// "error", "warning", "remark" or "note".
-  std::string severity;
-  std::string text;
-  /// Empty, and zeros, where there is no location.
-  std::string file;
-  int64_t line = 0;
-  int64_t column = 0;
-  std::vector<Message> notes;
-
-  /// Prints as a compiler does, with the line of `source` that it points at.
-  void print(llvm::raw_ostream &os, llvm::MemoryBufferRef source) const;
-};
-
-llvm::json::Value toJSON(const Message &message);
-bool fromJSON(const llvm::json::Value &value, Message &message,
-              llvm::json::Path path);
 
 struct CompileResult {
   /// Absent after an error.

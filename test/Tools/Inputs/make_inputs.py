@@ -11,10 +11,20 @@ def nest(depth):
     return "func.func @main() {\n" + body + "scf.yield }\n" * depth + "return }\n"
 
 
+def chain(length):
+    links = (f"!t{i + 1} = !llvm.array<1 x !t{i}>\n" for i in range(length))
+    return "!t0 = i32\n" + "".join(links)
+
+
+def use(*depths):
+    return "".join(f"func.func private @f{i}(!t{i})\n" for i in depths)
+
+
 not_nesting = (
     f"// {'(' * 999}\n"
     f'#text = "\\"{"[" * 999}"\n'
     f"#set = affine_set<(i) : ({', '.join(['i <= 9'] * 999)})>\n"
+    f"#map = affine_map<(i) -> ({', '.join(['-i + 1'] * 999)})>\n"
 )
 files = {
     "crlf.mlir": text.replace("\n", "\r\n").encode(),
@@ -24,6 +34,11 @@ files = {
     "deep.mlir": (not_nesting + nest(250)).encode(),
     "too-deep.mlir": b"\n#list = " + b"[" * 1_000_000,
     "regions.mlir": nest(300).encode(),
+    "aliases.mlir": (chain(200_000) + use(200_000)).encode(),
+    "reused-aliases.mlir": (chain(300) + use(100, 200, 300)).encode(),
+    "negations.mlir": b"#m = affine_map<(i) -> (" + b"- " * 2_000_000 + b"i)>",
+    "divisions.mlir": b"#m = affine_map<(i) -> (i" + b" floordiv 3" * 1025 + b")>",
+    "vector.mlir": b"func.func private @f(vector<4294967297xi8>)",
     "invalid.mlir": "func.func @f() -> i32 {\r\n  return\r\n}".encode("utf-8-sig"),
 }
 for name, data in files.items():

@@ -46,6 +46,13 @@ for fields in ("i32", "f32, f32"):
     text = f'llvm.func @f(!llvm.struct<"s", ({fields})>)'.encode()
     answer, _ = server.compile(text, "a", "--emit=json")
     assert answer["ok"], answer
+relative = [program.name, "--emit=shared", f"--library={program.name}"]
+for fields, message in [
+    ({"directory": str(program.parent)}, "not recognized as a valid object"),
+    ({}, "No such file"),
+]:
+    answer, _ = server.compile(source, *relative, **fields)
+    assert message in answer["diagnostics"][0]["message"], answer
 assert server.close() == (0, "")
 
 for last_bytes, message in [
