@@ -7,12 +7,14 @@
 #include "API/Edge.h"
 #include "Drivers/Loader.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 using namespace gantry;
 
-/// The first AMD chip that `program` was built for, or empty.
-static std::string findAmdChip(const GantryProgram &program) {
+/// The AMD chips that `program` was built for, in its own order.
+static std::vector<std::string> findAmdChips(const GantryProgram &program) {
+  std::vector<std::string> chips;
   for (uint32_t i = 0; i < program.numKernels; ++i) {
     const GantryKernelDescriptor &kernel = *program.kernels[i];
     if (kernel.version > GANTRY_DESCRIPTOR_VERSION)
@@ -26,10 +28,11 @@ static std::string findAmdChip(const GantryProgram &program) {
       for (const Chip &chip : getChips())
         if (chip.generic == target->chip->name && chip.unit)
           target->chip = &chip;
-      return target->str();
+      if (!std::count(chips.begin(), chips.end(), target->str()))
+        chips.push_back(target->str());
     }
   }
-  return "";
+  return chips;
 }
 
 static Status findMain(const GantryProgram *program,
@@ -53,8 +56,15 @@ static Status chooseSimulatorChip(const GantryProgram &program) {
   if (!driver || std::string_view(driver) != "sim" ||
       getEnvironment("GANTRY_SIM_CHIP") || getPhase() != Phase::Unused)
     return {};
-  std::string chip = findAmdChip(program);
-  return chip.empty() ? Status() : selectDriver("sim", chip.c_str());
+  // Only the simulator knows which chips it has, so each is tried.
+  Status refusals;
+  for (const std::string &chip : findAmdChips(program)) {
+    Status status = selectDriver("sim", chip.c_str());
+    if (!status.failed())
+      return {};
+    refusals.update(std::move(status));
+  }
+  return refusals;
 }
 
 int gantryRunMain(const GantryProgram *program) {

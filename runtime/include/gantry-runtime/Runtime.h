@@ -341,7 +341,7 @@ GANTRY_API GantryStatus gantrySynchronize(void);
 /// Runs `program`'s `main`, which takes nothing and returns nothing or an i32,
 /// as a process would: waits for the device, prints any failure as one message,
 /// and returns the exit code. With GANTRY_DRIVER=sim and no GANTRY_SIM_CHIP,
-/// the simulator takes on the program's first AMD target.
+/// the simulator takes on the first of the program's targets that it models.
 GANTRY_API int gantryRunMain(const GantryProgram *program);
 
 //===----------------------------------------------------------------------===//
