@@ -9,12 +9,8 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/Operator.h"
-#include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/BuryPointer.h"
@@ -66,110 +62,6 @@ Error Backend::createMachine() {
   machine.reset(target->createTargetMachine(
       Triple(triple), chip.name, features, settings, Reloc::PIC_,
       /*CM=*/std::nullopt, *CodeGenOpt::getLevel(options.optLevel)));
-  return Error::success();
-}
-
-//===----------------------------------------------------------------------===//
-// Preparation
-//===----------------------------------------------------------------------===//
-
-/// `memref.generic_atomic_rmw` exchanges floats, which LLVM does not allow.
-static void exchangeAsIntegers(AtomicCmpXchgInst &exchange) {
-  Type *type = exchange.getCompareOperand()->getType();
-  if (type->isIntOrPtrTy())
-    return;
-  IRBuilder<> builder(&exchange);
-  Type *integer = builder.getIntNTy(type->getPrimitiveSizeInBits());
-  Value *expected =
-      builder.CreateBitCast(exchange.getCompareOperand(), integer);
-  Value *desired = builder.CreateBitCast(exchange.getNewValOperand(), integer);
-  Value *outcome = builder.CreateAtomicCmpXchg(
-      exchange.getPointerOperand(), expected, desired, exchange.getAlign(),
-      exchange.getSuccessOrdering(), exchange.getFailureOrdering(),
-      exchange.getSyncScopeID());
-  Value *found =
-      builder.CreateBitCast(builder.CreateExtractValue(outcome, 0), type);
-  Value *result =
-      builder.CreateInsertValue(PoisonValue::get(exchange.getType()), found, 0);
-  exchange.replaceAllUsesWith(builder.CreateInsertValue(
-      result, builder.CreateExtractValue(outcome, 1), 1));
-  exchange.eraseFromParent();
-}
-
-static void prepareInstruction(Instruction &instruction, bool fastMath) {
-  if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
-    return exchangeAsIntegers(*exchange);
-  if (fastMath && isa<FPMathOperator>(instruction))
-    instruction.setFast(true);
-  auto *call = dyn_cast<CallInst>(&instruction);
-  if (!call)
-    return;
-  if (call->isIndirectCall())
-    call->setConvergent();
-  // The inliner needs a location for each call of a function that has them.
-  DISubprogram *scope = call->getFunction()->getSubprogram();
-  if (scope && !call->getDebugLoc())
-    call->setDebugLoc(DILocation::get(call->getContext(), 0, 0, scope));
-}
-
-Error Backend::prepare(Module &module, MutableArrayRef<KernelJob> kernels) {
-  for (Function &function : module) {
-    if (function.isIntrinsic())
-      continue;
-    // Any function may hold a barrier; LLVM drops the attribute where none
-    // does.
-    function.setConvergent();
-    function.setDoesNotThrow();
-    for (Instruction &instruction :
-         make_early_inc_range(instructions(function)))
-      prepareInstruction(instruction, options.fastMath);
-  }
-
-  SmallPtrSet<GlobalValue *, 16> exported;
-  for (KernelJob &job : kernels) {
-    Expected<Function *> kernel =
-        lowerArguments(*module.getFunction(job.function), job, chip.vendor);
-    if (!kernel)
-      return kernel.takeError();
-    (*kernel)->setLinkage(GlobalValue::ExternalLinkage);
-    annotateKernel(**kernel, job);
-    job.symbol = (*kernel)->getName();
-    exported.insert(*kernel);
-  }
-  if (Error error = placeVariables(module))
-    return error;
-  // The host may look up the module's own variables, but not a library's.
-  for (GlobalVariable &variable : module.globals())
-    if (!variable.hasLocalLinkage() && !variable.isDeclaration())
-      exported.insert(&variable);
-
-  if (Error error = linkLibraries(module))
-    return error;
-  for (GlobalObject &object : module.global_objects()) {
-    if (object.isDeclaration() || exported.contains(&object) ||
-        object.getName().starts_with("llvm."))
-      continue;
-    object.setLinkage(GlobalValue::InternalLinkage);
-    object.setComdat(nullptr);
-  }
-  // With one set of features, everything can be inlined into everything.
-  for (Function &function : module) {
-    if (function.isDeclaration())
-      continue;
-    function.addFnAttr("target-cpu", chip.name);
-    function.removeFnAttr("target-features");
-    if (!features.empty())
-      function.addFnAttr("target-features", features);
-    function.removeFnAttr("denormal-fp-math-f32");
-    if (options.denormals == gantry::DenormalMode::Flush)
-      function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
-  }
-  finishModule(module);
-
-  std::string problems;
-  raw_string_ostream os(problems);
-  if (verifyModule(module, &os))
-    return createStringError("invalid LLVM IR: " + StringRef(problems).trim());
   return Error::success();
 }
 

@@ -9,6 +9,7 @@
 
 #include "gantry-runtime/Chips.h"
 #include "gantry-runtime/Descriptor.h"
+#include "gantry/Target/AddressSpace.h"
 #include "gantry/Target/CodeGenOptions.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -30,15 +31,6 @@ enum class ArgumentRequest;
 } // namespace mlir::gpu_launch
 
 namespace gantry {
-
-/// The address spaces on which both vendors agree.
-enum AddressSpace : unsigned {
-  kGenericSpace = 0,
-  kGlobalSpace = 1,
-  kSharedSpace = 3,
-  kConstantSpace = 4,
-  kPrivateSpace = 5
-};
 
 /// A failure to be reported where `symbol`, a function or an intrinsic, is
 /// defined or else first used.

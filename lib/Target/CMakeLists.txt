@@ -9,13 +9,15 @@ gantry_add_library(GantryTarget
     Arguments.cpp
     Backend.cpp
     EmitImage.cpp
+    GatherBinaries.cpp
     Libraries.cpp
+    Linker.cpp
     Memory.cpp
     NVPTXBackend.cpp
     Pipeline.cpp
+    Prepare.cpp
     Recovery.cpp
-    Targets.cpp
-    Toolchain.cpp
+    SplitTargets.cpp
   DEPENDS GantryTargetIncGen
   LINK GantryKernelLowering lldCommon lldELF
   COMPONENTS

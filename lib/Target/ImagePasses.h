@@ -12,6 +12,9 @@
 
 namespace gantry {
 
+/// The nested module that holds the copies while they are compiled.
+constexpr llvm::StringLiteral kImagesModuleName = "gantry.images";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "gantry/Target/ImagePasses.h.inc"

@@ -13,10 +13,50 @@
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 using namespace gantry;
+
+/// The places of `file` in each installation that one of `variables` names, or
+/// else in the `usual` folders. A library is never taken from elsewhere than
+/// the user said.
+static std::vector<std::string> getPaths(StringRef file,
+                                         ArrayRef<StringRef> variables,
+                                         ArrayRef<StringRef> subfolders,
+                                         ArrayRef<StringRef> usual) {
+  std::vector<std::string> paths;
+  for (StringRef variable : variables) {
+    std::string root = sys::Process::GetEnv(variable).value_or("");
+    for (StringRef subfolder : subfolders)
+      if (!root.empty())
+        paths.push_back((root + "/" + subfolder + "/" + file).str());
+  }
+  if (paths.empty())
+    for (StringRef folder : usual)
+      paths.push_back((folder + "/" + file).str());
+  return paths;
+}
+
+std::vector<DeviceLibrary> gantry::getDeviceLibraries() {
+  auto inROCm = [](StringRef prefix, StringRef file) {
+    return DeviceLibrary{
+        prefix,
+        getPaths(file, {"ROCM_PATH"}, {"amdgcn/bitcode", "lib/amdgcn/bitcode"},
+                 {"/opt/rocm/amdgcn/bitcode",
+                  "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode"}),
+        "install rocm-device-libs, or set ROCM_PATH to a ROCm installation"};
+  };
+  return {inROCm("__ocml_", "ocml.bc"),
+          inROCm("__ockl_", "ockl.bc"),
+          {"__nv_",
+           getPaths("libdevice.10.bc", {"CUDA_HOME", "CUDA_ROOT", "CUDA_PATH"},
+                    {"nvvm/libdevice"},
+                    {"/usr/local/cuda/nvvm/libdevice",
+                     "/usr/lib/nvidia-cuda-toolkit/libdevice"}),
+           "set CUDA_HOME to a CUDA toolkit"}};
+}
 
 /// The first undefined symbol in use that `matches`, or null.
 static const GlobalValue *findUndefined(const Module &module,

@@ -13,6 +13,7 @@ gantry_add_library(GantryKernelLowering PRECOMPILED_HEADERS
     FunctionLowering.cpp
     Log.cpp
     Math.cpp
+    Ops.cpp
     StridedLoops.cpp
     TileCopies.cpp
     ../GPULaunchToNVVM/BulkCopies.cpp
@@ -24,7 +25,7 @@ gantry_add_library(GantryKernelLowering PRECOMPILED_HEADERS
   COMPONENTS TargetParser
   MLIR
     MLIRAffineToStandard MLIRAffineTransforms MLIRArithToLLVM
-    MLIRArithTransforms MLIRControlFlowToLLVM MLIRFuncToLLVM
+    MLIRArithTransforms MLIRArithUtils MLIRControlFlowToLLVM MLIRFuncToLLVM
     MLIRGPUToNVVMTransforms MLIRGPUToROCDLTransforms MLIRGPUUtils
     MLIRIndexToLLVM MLIRMathToLLVM MLIRMathTransforms MLIRMemRefToLLVM
     MLIRMemRefTransforms MLIRNVVMToLLVM MLIRSCFToControlFlow MLIRUBToLLVM

@@ -127,8 +127,8 @@ static Value combine(DeviceBuilder &b, gpu::AllReduceOperation operation,
 /// The lanes of this thread's wave that the block has threads for.
 static Value getNumLanes(DeviceBuilder &b) {
   Value wave = b.constant(b.chip.waveSize);
-  const VariantInfo::Sizes &size = b.variant.blockSize;
-  if (size && (*size)[0] * (*size)[1] * (*size)[2] % b.chip.waveSize == 0)
+  std::optional<int64_t> threads = b.variant.getNumThreads();
+  if (threads && *threads % b.chip.waveSize == 0)
     return wave;
   Value thread = b.getThreadInBlock();
   Value first = b.sub(thread, b.rem(thread, wave));
@@ -230,9 +230,7 @@ static Value buildAllReduce(DeviceBuilder &b, gpu::AllReduceOp op,
                       : applyBody(b, op.getBody(), lhs, rhs);
   };
   Type type = op.getType();
-  int64_t maxThreads = kMaxBlockThreads;
-  if (const VariantInfo::Sizes &size = b.variant.blockSize)
-    maxThreads = (*size)[0] * (*size)[1] * (*size)[2];
+  int64_t maxThreads = b.variant.getNumThreads().value_or(kMaxBlockThreads);
   int64_t maxWaves = llvm::divideCeil(maxThreads, b.chip.waveSize);
   int64_t stride =
       llvm::PowerOf2Ceil(llvm::divideCeil(type.getIntOrFloatBitWidth(), 8));
@@ -242,7 +240,7 @@ static Value buildAllReduce(DeviceBuilder &b, gpu::AllReduceOp op,
       detached, b.getLoc(),
       LLVM::LLVMArrayType::get(b.getI8Type(), (maxWaves + 1) * stride),
       /*isConstant=*/false, LLVM::Linkage::Internal, "__gantry_reduction",
-      Attribute(), /*alignment=*/16, /*addrSpace=*/3);
+      Attribute(), /*alignment=*/16, kSharedSpace);
   symbols.insert(global);
   Value partials = LLVM::AddressOfOp::create(b, global);
 

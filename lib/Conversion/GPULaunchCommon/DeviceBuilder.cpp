@@ -51,6 +51,10 @@ Value DeviceBuilder::countTrailingZeros(Value value) {
                                             /*is_zero_poison=*/true);
 }
 
+Value DeviceBuilder::negate(Value condition) {
+  return equal(condition, constant(0, 1));
+}
+
 Value DeviceBuilder::select(Value condition, Value yes, Value no) {
   return LLVM::SelectOp::create(*this, condition, yes, no);
 }
@@ -79,7 +83,7 @@ Value DeviceBuilder::isMultiple(Value value, int64_t powerOfTwo) {
 //===----------------------------------------------------------------------===//
 
 Type DeviceBuilder::getGlobalPointerType() {
-  return LLVM::LLVMPointerType::get(context, /*addressSpace=*/1);
+  return LLVM::LLVMPointerType::get(context, kGlobalSpace);
 }
 
 Value DeviceBuilder::getLowBits(Value pointer) {
@@ -139,6 +143,16 @@ void DeviceBuilder::release(Scope scope) {
 void DeviceBuilder::acquire(Scope scope) {
   LLVM::FenceOp::create(*this, AtomicOrdering::acquire,
                         vendor.getScopeName(scope, chip));
+}
+
+Value DeviceBuilder::intrinsic(Type type, const Twine &name,
+                               ValueRange operands) {
+  StringAttr attr = getStringAttr(name);
+  if (type)
+    return LLVM::CallIntrinsicOp::create(*this, type, attr, operands)
+        .getResult(0);
+  LLVM::CallIntrinsicOp::create(*this, attr, operands);
+  return nullptr;
 }
 
 void DeviceBuilder::assembly(StringRef text, StringRef constraints,

@@ -12,6 +12,7 @@
 #include "Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -55,11 +56,8 @@ private:
     return shaped(builder.getIntegerType(wide.getWidth()));
   }
   Value constant(uint64_t value) {
-    TypedAttr attr =
-        builder.getIntegerAttr(builder.getIntegerType(wide.getWidth()), value);
-    if (auto shape = dyn_cast<ShapedType>(getWideIntegers()))
-      attr = DenseElementsAttr::get(shape, Attribute(attr));
-    return make<arith::ConstantOp>(attr);
+    return createScalarOrSplatConstant(builder, loc, getWideIntegers(),
+                                       static_cast<int64_t>(value));
   }
   Value compare(CmpIPredicate predicate, Value value, uint64_t bound) {
     return make<arith::CmpIOp>(predicate, value, constant(bound));

@@ -77,7 +77,7 @@ static void recordFailure(DeviceBuilder &b, uint32_t site) {
 
 void gantry::buildAssertion(DeviceBuilder &b, Value condition,
                             StringRef message, SiteTable &sites) {
-  b.when(b.equal(condition, b.constant(0, 1)), [&] {
+  b.when(b.negate(condition), [&] {
     recordFailure(b, sites.getIndex(GANTRY_SITE_ASSERT, message, b.getLoc()));
     abortKernel(b);
   });
@@ -161,7 +161,7 @@ void gantry::buildPrint(DeviceBuilder &b, StringRef format, ValueRange values,
       b.load(b.getI32Type(), b.offset(log, offsetof(GantryLog, printCapacity))),
       64);
   Value overflows = b.less(capacity, b.add(start, size));
-  b.when(b.equal(overflows, b.constant(0, 1)), [&] {
+  b.when(b.negate(overflows), [&] {
     Value entry = b.offset(b.offset(log, sizeof(GantryLog)), start, 1);
     storeAt(b, entry, offsetof(GantryPrintEntry, launch), getLaunch(b));
     storeAt(b, entry, offsetof(GantryPrintEntry, site), b.constant(site));

@@ -98,6 +98,13 @@ llvm::SmallVector<mlir::Value, 2> buildCollective(DeviceBuilder &b,
 
 // Variants.
 
+/// The id that a vendor's own op reads, where software clusters change it.
+std::optional<Id> matchVendorGridId(mlir::Operation *op, const Chip &chip);
+
+/// Lowers all the ops above in `function`, and those that read ids and sizes.
+void lowerOps(DeviceBuilder &b, mlir::Operation *function, SiteTable &sites,
+              mlir::SymbolTable &symbols);
+
 /// Lowers the functions of one image.
 class FunctionLowering {
 public:
@@ -115,8 +122,6 @@ public:
   SiteTable sites;
 
 private:
-  void lowerBody(DeviceBuilder &b, mlir::Operation *function);
-
   mlir::SymbolTable &symbols;
   const Chip &chip;
 };

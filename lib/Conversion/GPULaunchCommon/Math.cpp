@@ -7,6 +7,7 @@
 #include "Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/IR/PatternMatch.h"
@@ -27,12 +28,6 @@ bool gantry::isNativeMath(OperationName name) {
 static Type withElements(Type type, Type element) {
   auto vector = dyn_cast<VectorType>(type);
   return vector ? vector.clone(element) : element;
-}
-
-static Value createSplat(ImplicitLocOpBuilder &b, Type type, TypedAttr value) {
-  if (auto vector = dyn_cast<VectorType>(type))
-    value = DenseElementsAttr::get(vector, Attribute(value));
-  return arith::ConstantOp::create(b, value);
 }
 
 void gantry::widenHalfMath(Operation *op) {
@@ -70,10 +65,9 @@ static LogicalResult expandIsNormal(math::IsNormalOp op,
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   Value value = op.getOperand();
   auto element = cast<FloatType>(getElementTypeOrSelf(value));
-  Value smallest =
-      createSplat(b, value.getType(),
-                  b.getFloatAttr(element, APFloat::getSmallestNormalized(
-                                              element.getFloatSemantics())));
+  Value smallest = createScalarOrSplatConstant(
+      b, b.getLoc(), value.getType(),
+      APFloat::getSmallestNormalized(element.getFloatSemantics()));
   Value isLarge = arith::CmpFOp::create(
       b, arith::CmpFPredicate::OGE, math::AbsFOp::create(b, value), smallest);
   rewriter.replaceOpWithNewOp<arith::AndIOp>(
@@ -91,7 +85,7 @@ static LogicalResult expandIntegerPower(math::IPowIOp op,
   if (!element.isInteger())
     return failure();
   auto constant = [&](int64_t value) {
-    return createSplat(b, op.getType(), b.getIntegerAttr(element, value));
+    return createScalarOrSplatConstant(b, b.getLoc(), op.getType(), value);
   };
   Value zero = constant(0), one = constant(1);
   Value result = one, square = op.getLhs(), rest = op.getRhs();

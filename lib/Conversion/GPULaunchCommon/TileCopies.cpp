@@ -84,11 +84,11 @@ namespace {
 /// Reads a memref through the descriptor that conversion will give it.
 class MemRefFields {
 public:
-  MemRefFields(DeviceBuilder &b, Value memref, unsigned addressSpace)
+  MemRefFields(DeviceBuilder &b, Value memref, AddressSpace space)
       : b(b), type(cast<MemRefType>(memref.getType())) {
     std::tie(strides, offset) = type.getStridesAndOffset();
     Type pointer = LLVM::LLVMPointerType::get(
-        b.getContext(), type.getMemorySpace() ? addressSpace : 0);
+        b.getContext(), type.getMemorySpace() ? space : kGenericSpace);
     Type list = LLVM::LLVMArrayType::get(b.getI64Type(), type.getRank());
     Type fields = LLVM::LLVMStructType::getLiteral(
         b.getContext(), {pointer, pointer, b.getI64Type(), list, list});
@@ -123,7 +123,8 @@ template <typename OpTy>
 static TileCopy describeCopy(DeviceBuilder &b, OpTy op) {
   MemRefType globalType = op.getGlobal().getType();
   MemRefType tileType = op.getTile().getType();
-  MemRefFields global(b, op.getGlobal(), 1), tile(b, op.getTile(), 3);
+  MemRefFields global(b, op.getGlobal(), kGlobalSpace);
+  MemRefFields tile(b, op.getTile(), kSharedSpace);
   SmallVector<int64_t> tileStrides = tileType.getStridesAndOffset().first;
 
   TileCopy copy = {};

@@ -53,7 +53,7 @@ static Value getAddress(DeviceBuilder &b, size_t array, Value index,
         builder, b.getLoc(),
         LLVM::LLVMArrayType::get(b.getI8Type(), sizeof(SharedState)),
         /*isConstant=*/false, LLVM::Linkage::Internal, kName, Attribute(),
-        alignof(SharedState), /*addrSpace=*/3);
+        alignof(SharedState), kSharedSpace);
   }
   Value base = b.getLowBits(LLVM::AddressOfOp::create(b, global));
   return b.add(b.add(base, b.constant(array)),
@@ -265,7 +265,7 @@ class BulkCopyEngine : public TileEngine {
       b.when(fits, [&] { issueInFewestRows(b, copy, number); });
       b.assembly("cp.async.bulk.commit_group;", "~{memory}");
     });
-    b.when(b.equal(fits, b.constant(0, 1)), fallBack);
+    b.when(b.negate(fits), fallBack);
   }
 
   void wait(DeviceBuilder &b, unsigned pending) const override {

@@ -77,9 +77,7 @@ class NVVMLowering : public VendorLowering {
   }
 
   Value readActiveLanes(DeviceBuilder &b) const override {
-    return LLVM::CallIntrinsicOp::create(
-               b, b.getI32Type(), b.getStringAttr("llvm.nvvm.activemask"), {})
-        .getResult(0);
+    return b.intrinsic(b.getI32Type(), "llvm.nvvm.activemask");
   }
 
   Value shuffle(DeviceBuilder &b, Value word, Value lane,

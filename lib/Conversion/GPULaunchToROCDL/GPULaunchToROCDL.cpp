@@ -22,9 +22,7 @@ constexpr int kClusterBarrier = -3;
 
 static Value callIntrinsic(DeviceBuilder &b, Type type, const Twine &name,
                            ValueRange operands = {}) {
-  return LLVM::CallIntrinsicOp::create(
-             b, type, b.getStringAttr("llvm.amdgcn." + name), operands)
-      .getResult(0);
+  return b.intrinsic(type, "llvm.amdgcn." + name, operands);
 }
 
 template <typename X, typename Y, typename Z>
@@ -39,7 +37,7 @@ static Value createForAxis(DeviceBuilder &b, unsigned axis) {
 /// Reads a size from the hidden arguments, where ROCDL would call a library.
 static Value loadHiddenArgument(DeviceBuilder &b, unsigned offset,
                                 unsigned bits) {
-  Type pointer = LLVM::LLVMPointerType::get(b.getContext(), /*constant*/ 4);
+  Type pointer = LLVM::LLVMPointerType::get(b.getContext(), kConstantSpace);
   Value address =
       b.offset(callIntrinsic(b, pointer, "implicitarg.ptr"), offset);
   auto load = LLVM::LoadOp::create(b, b.getIntegerType(bits), address);
@@ -190,9 +188,7 @@ class ROCDLLowering : public VendorLowering {
   void exit(DeviceBuilder &b) const override {
     // "ABOR" in the thread trace tells this end from a stray return.
     constexpr int kDeliberateExit = 0x41424F52;
-    LLVM::CallIntrinsicOp::create(b,
-                                  b.getStringAttr("llvm.amdgcn.s.ttracedata"),
-                                  b.constant(kDeliberateExit));
+    callIntrinsic(b, Type(), "s.ttracedata", b.constant(kDeliberateExit));
     b.assembly("s_endpgm");
   }
 

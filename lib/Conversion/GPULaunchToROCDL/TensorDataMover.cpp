@@ -134,19 +134,17 @@ static void issue(DeviceBuilder &b, const TileCopy &copy, int64_t pitch) {
   for (unsigned group : llvm::seq(isShort ? 2 : 4))
     operands.push_back(descriptor.getGroup(group));
   operands.push_back(b.constant(/*cache policy*/ 0));
-  LLVM::CallIntrinsicOp::create(
-      b,
-      b.getStringAttr(Twine("llvm.amdgcn.tensor.") +
-                      (copy.isLoad ? "load.to.lds" : "store.from.lds") +
-                      (isShort ? ".d2" : "")),
-      operands);
+  b.intrinsic(Type(),
+              Twine("llvm.amdgcn.tensor.") +
+                  (copy.isLoad ? "load.to.lds" : "store.from.lds") +
+                  (isShort ? ".d2" : ""),
+              operands);
 }
 
 /// A tensor instruction ignores EXEC, so only a scalar branch can skip it.
 static Value isFirstLaneZero(DeviceBuilder &b, Value value) {
-  auto first = LLVM::CallIntrinsicOp::create(
-      b, b.getI32Type(), b.getStringAttr("llvm.amdgcn.readfirstlane"), value);
-  return b.equal(first.getResult(0), b.constant(0));
+  Value first = b.intrinsic(b.getI32Type(), "llvm.amdgcn.readfirstlane", value);
+  return b.equal(first, b.constant(0));
 }
 
 namespace {
@@ -178,9 +176,8 @@ class TensorDataMover : public TileEngine {
   }
 
   void wait(DeviceBuilder &b, unsigned pending) const override {
-    LLVM::CallIntrinsicOp::create(
-        b, b.getStringAttr("llvm.amdgcn.s.wait.tensorcnt"),
-        b.constant(pending, 16));
+    b.intrinsic(Type(), "llvm.amdgcn.s.wait.tensorcnt",
+                b.constant(pending, 16));
   }
 };
 } // namespace

@@ -9,6 +9,7 @@
 
 #include "gantry-runtime/Descriptor.h"
 #include "gantry/Conversion/GPULaunchCommon/VendorLowering.h"
+#include "gantry/Target/AddressSpace.h"
 #include "mlir/IR/Builders.h"
 
 #include <array>
@@ -32,6 +33,12 @@ struct VariantInfo {
   bool multicasts = false;
 
   bool has(uint32_t flag) const { return flags & flag; }
+  /// The threads in a block, if that is known.
+  std::optional<int64_t> getNumThreads() const {
+    if (!blockSize)
+      return std::nullopt;
+    return (*blockSize)[0] * (*blockSize)[1] * (*blockSize)[2];
+  }
   /// Whether a dispatch may be just one box of the grid.
   bool runsInParts() const { return has(GANTRY_VARIANT_CLUSTER_COUNTERS); }
 };
@@ -88,6 +95,7 @@ public:
   Value equal(Value lhs, Value rhs);
   Value differ(Value lhs, Value rhs);
   Value less(Value lhs, Value rhs);
+  Value negate(Value condition);
   Value select(Value condition, Value yes, Value no);
   /// Truncates or zero-extends.
   Value resize(Value value, unsigned bits);
@@ -109,6 +117,9 @@ public:
   Value atomicExchange(Value pointer, Value value);
   void release(Scope scope);
   void acquire(Scope scope);
+  /// Returns null if `type` is, for an intrinsic without a result.
+  Value intrinsic(mlir::Type type, const llvm::Twine &name,
+                  mlir::ValueRange operands = {});
   /// Assembly that has side effects and no result.
   void assembly(llvm::StringRef text, llvm::StringRef constraints = "",
                 mlir::ValueRange operands = {});

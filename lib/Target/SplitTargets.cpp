@@ -1,4 +1,4 @@
-//===- Targets.cpp - Splits modules by target, and gathers them again -----===//
+//===- SplitTargets.cpp - Copies each module for each target --------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,7 +12,6 @@
 #include "mlir/IR/BuiltinOps.h"
 
 namespace gantry {
-#define GEN_PASS_DEF_GATHERBINARIESPASS
 #define GEN_PASS_DEF_SPLITTARGETSPASS
 #include "gantry/Target/ImagePasses.h.inc"
 } // namespace gantry
@@ -20,8 +19,6 @@ namespace gantry {
 using namespace mlir;
 using namespace mlir::gpu_launch;
 using namespace gantry;
-
-constexpr StringLiteral kImagesModuleName = "gantry.images";
 
 //===----------------------------------------------------------------------===//
 // Limits of a chip
@@ -174,56 +171,3 @@ void SplitTargets::runOnOperation() {
   }
   program.push_back(images.release());
 }
-
-//===----------------------------------------------------------------------===//
-// Gathering
-//===----------------------------------------------------------------------===//
-
-/// Adds the one image of `draft` to `module`.
-static void merge(CompiledModule &module, CompiledModule draft) {
-  if (module.images.empty()) {
-    module = std::move(draft);
-    return;
-  }
-  for (auto [kernel, other] : llvm::zip(module.kernels, draft.kernels)) {
-    for (CompiledVariant &variant : other.variants) {
-      variant.fields.image = module.images.size();
-      kernel.variants.push_back(std::move(variant));
-    }
-  }
-  module.images.push_back(std::move(draft.images[0]));
-}
-
-namespace {
-struct GatherBinaries : gantry::impl::GatherBinariesPassBase<GatherBinaries> {
-  void runOnOperation() override {
-    ModuleOp program = getOperation();
-    auto images = program.lookupSymbol<ModuleOp>(kImagesModuleName);
-    if (!images)
-      return;
-
-    llvm::StringMap<CompiledModule> modules;
-    for (auto copy : images.getOps<gpu::GPUModuleOp>()) {
-      std::optional<CompiledModule> draft = CompiledModule::readDraft(copy);
-      if (!draft || draft->images[0].data.empty()) {
-        emitError(copy.getLoc()) << "@" << copy.getName()
-                                 << " has not been through gantry-emit-image";
-        return signalPassFailure();
-      }
-      CompiledModule &module = modules[draft->name];
-      merge(module, std::move(*draft));
-    }
-    images.erase();
-
-    for (auto module :
-         llvm::make_early_inc_range(program.getOps<gpu::GPUModuleOp>())) {
-      auto compiled = modules.find(module.getName());
-      if (compiled == modules.end())
-        continue;
-      OpBuilder builder(module);
-      compiled->second.write(builder, module.getLoc());
-      module.erase();
-    }
-  }
-};
-} // namespace
