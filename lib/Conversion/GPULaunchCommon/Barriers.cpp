@@ -31,19 +31,19 @@ static size_t getBarrierOffset(Scope scope) {
                                 : offsetof(ThreadRecord, cluster);
 }
 
-static Value getLine(DeviceBuilder &b, Value line) {
+static Value getLine(DeviceBuilder &b, Value index, int64_t spacing = 1) {
   Value counters = b.loadField(offsetof(GantryKernelState, counters),
                                b.getGlobalPointerType());
-  return b.offset(counters, line, GANTRY_COUNTER_LINE_BYTES);
+  return b.offset(counters, index, spacing * GANTRY_COUNTER_LINE_BYTES);
 }
 
 static Value getNumGridCounters(DeviceBuilder &b) {
   return b.loadField(offsetof(GantryKernelState, gridCounters));
 }
 
-static Value getGridCounterLine(DeviceBuilder &b, Value index) {
+static Value getGridCounter(DeviceBuilder &b, Value index) {
   Value slot = b.add(getNumGridCounters(b), index);
-  return b.mul(slot, b.constant(GANTRY_GRID_COUNTER_SPACING));
+  return getLine(b, slot, GANTRY_GRID_COUNTER_SPACING);
 }
 
 /// The number of counters to poll, each by one thread if there are enough.
@@ -65,10 +65,9 @@ static Value isPoller(DeviceBuilder &b, Scope scope) {
 //===----------------------------------------------------------------------===//
 
 /// Records this block's counter, which it shares with `blocks` in all.
-static void prepareCounter(DeviceBuilder &b, Scope scope, Value line,
+static void prepareCounter(DeviceBuilder &b, Scope scope, Value counter,
                            Value blocks, Value isFirst) {
   size_t barrier = getBarrierOffset(scope);
-  Value counter = getLine(b, line);
   Value rest = b.sub(b.constant(kRound + 1), blocks);
   b.storeField(barrier + kCounter, counter);
   b.storeField(barrier + kShare, b.select(isFirst, rest, b.constant(1)));
@@ -86,7 +85,7 @@ static void prepareGridBarrier(DeviceBuilder &b) {
   Value roundedUp = b.add(later, mask);
   Value blocks = b.shiftRight(roundedUp, b.countTrailingZeros(counters));
   Value isFirst = b.less(block, counters);
-  prepareCounter(b, Scope::Device, getGridCounterLine(b, own), blocks, isFirst);
+  prepareCounter(b, Scope::Device, getGridCounter(b, own), blocks, isFirst);
 }
 
 static void prepareClusterBarrier(DeviceBuilder &b) {
@@ -101,8 +100,8 @@ static void prepareClusterBarrier(DeviceBuilder &b) {
   Value line = b.add(cluster, b.constant(GANTRY_FIRST_CLUSTER_LINE));
   Value rank = b.getFlatId(Id::BlockInCluster, Id::ClusterSize);
   Value isFirst = b.equal(rank, b.constant(0));
-  prepareCounter(b, Scope::Cluster, line, b.getVolume(Id::ClusterSize),
-                 isFirst);
+  prepareCounter(b, Scope::Cluster, getLine(b, line),
+                 b.getVolume(Id::ClusterSize), isFirst);
 }
 
 static bool tracksPendingWait(DeviceBuilder &b) {
@@ -220,13 +219,13 @@ static void pollCounter(DeviceBuilder &b, Value counter, Value phase) {
 }
 
 static void pollGridCounters(DeviceBuilder &b, Value phase) {
-  Value counters = getNumGridCounters(b);
   Value index = b.getThreadInBlock();
+  if (b.variant.getNumThreads() >= GANTRY_MAX_GRID_COUNTERS)
+    return pollCounter(b, getGridCounter(b, index), phase);
   b.repeat(index, [&] {
-    pollCounter(b, getLine(b, getGridCounterLine(b, index)), phase);
+    pollCounter(b, getGridCounter(b, index), phase);
     index = b.add(index, b.getVolume(Id::BlockSize));
-    // The bound lets LLVM drop this loop for all but the smallest blocks.
-    return b.less(index, b.min(counters, b.constant(GANTRY_MAX_GRID_COUNTERS)));
+    return b.less(index, getNumGridCounters(b));
   });
 }
 

@@ -19,10 +19,18 @@ using namespace gantry;
 
 constexpr int kBlockBarrier = -1;
 constexpr int kClusterBarrier = -3;
+constexpr int kHiddenArgumentBytes = 256;
 
 static Value callIntrinsic(DeviceBuilder &b, Type type, const Twine &name,
                            ValueRange operands = {}) {
   return b.intrinsic(type, "llvm.amdgcn." + name, operands);
+}
+
+static void annotateResult(Value call, StringRef name, Attribute value) {
+  Builder builder(call.getContext());
+  call.getDefiningOp<LLVM::CallIntrinsicOp>().setResAttrsAttr(
+      builder.getArrayAttr(
+          builder.getDictionaryAttr(NamedAttribute(name, value))));
 }
 
 template <typename X, typename Y, typename Z>
@@ -38,9 +46,12 @@ static Value createForAxis(DeviceBuilder &b, unsigned axis) {
 static Value loadHiddenArgument(DeviceBuilder &b, unsigned offset,
                                 unsigned bits) {
   Type pointer = LLVM::LLVMPointerType::get(b.getContext(), kConstantSpace);
-  Value address =
-      b.offset(callIntrinsic(b, pointer, "implicitarg.ptr"), offset);
-  auto load = LLVM::LoadOp::create(b, b.getIntegerType(bits), address);
+  Value hidden = callIntrinsic(b, pointer, "implicitarg.ptr");
+  // This lets LLVM move the load out of a loop, past the loop's conditions.
+  annotateResult(hidden, LLVM::LLVMDialect::getDereferenceableAttrName(),
+                 b.getI64IntegerAttr(kHiddenArgumentBytes));
+  auto load =
+      LLVM::LoadOp::create(b, b.getIntegerType(bits), b.offset(hidden, offset));
   load.setInvariant(true);
   return b.resize(load, 32);
 }
@@ -123,12 +134,9 @@ class ROCDLLowering : public VendorLowering {
     if (b.chip.waveSize == 64)
       lane = callIntrinsic(b, b.getI32Type(), "mbcnt.hi", {all, lane});
     // The range lets LLVM fold the tests of a shuffle across a full wave.
-    Operation *call = lane.getDefiningOp();
     auto range = LLVM::ConstantRangeAttr::get(b.getContext(), /*bitWidth=*/32,
                                               0, b.chip.waveSize);
-    cast<LLVM::CallIntrinsicOp>(call).setResAttrsAttr(
-        b.getArrayAttr(b.getDictionaryAttr(
-            NamedAttribute(LLVM::LLVMDialect::getRangeAttrName(), range))));
+    annotateResult(lane, LLVM::LLVMDialect::getRangeAttrName(), range);
     return lane;
   }
 
