@@ -8,6 +8,8 @@
 // RUN: %{run} --fails -D VECTOR=5 -D KIND=load
 // RUN: %{run} --fails -D LANES=3 -D KIND=store
 // RUN: %{run} --fails -D GATHER=8 -D KIND=load
+// RUN: %{run} --fails -D EXPAND=7 -D KIND=load
+// RUN: %{run} --fails -D COMPRESS=7 -D KIND=store
 
 // INSIDE: survived
 // CHECK: assertion failed: ${KIND} out of bounds of memref<3x?xi32> at bounds-checks.mlir:
@@ -28,6 +30,12 @@ gpu.module @kernels {
     %offsets = arith.constant dense<[0, ${GATHER:-7}, 99, -1]> : vector<4xi32>
     %picked = vector.gather %m[%c0, %c0][%offsets], %mask, %four
         : memref<3x?xi32>, vector<4xi32>, vector<4xi1>, vector<4xi32> into vector<4xi32>
+    %odd = arith.constant dense<[false, true, false, true]> : vector<4xi1>
+    %from = arith.constant ${EXPAND:-6} : index
+    %spread = vector.expandload %m[%c0, %from], %odd, %four
+        : memref<3x?xi32>, vector<4xi1>, vector<4xi32> into vector<4xi32>
+    %to = arith.constant ${COMPRESS:-6} : index
+    vector.compressstore %m[%c0, %to], %odd, %spread : memref<3x?xi32>, vector<4xi1>, vector<4xi32>
     // A transfer that does not claim to be in bounds may cross the edge.
     vector.transfer_write %picked, %m[%c0, %c6] : vector<4xi32>, memref<3x?xi32>
     gpu.return

@@ -1,6 +1,6 @@
 // Each function at 64 points, against the host's libm in f64. The allowed error,
-// in units in the last place, is OpenCL's, or half a unit for `sqrt`. A function
-// of two arguments has 1.5 as its second.
+// in units in the last place, is OpenCL's, or half a unit for `sqrt` and `fma`.
+// Most functions of two arguments have 1.5 as their second.
 
 // REQUIRES: device-math
 // RUN: %run %s -D T=f16 -D EPSILON=9.765625e-4
@@ -12,7 +12,7 @@
 // CHECK-NOT: too far
 // CHECK: all were checked
 
-!table = memref<33x64x${T}>
+!table = memref<40x64x${T}>
 
 gpu.module @kernels {
   gpu.func @apply(%t: !table) kernel {
@@ -117,12 +117,38 @@ gpu.module @kernels {
     %x32 = affine.load %t[32, symbol(%i)] : !table
     %y32 = arith.remf %x32, %second : ${T}
     affine.store %y32, %t[32, symbol(%i)] : !table
+    %five = arith.constant 5 : i32
+    %minus_three = arith.constant -3 : i8
+    %minus_seven = arith.constant -7 : i64
+    %x33 = affine.load %t[33, symbol(%i)] : !table
+    %y33 = math.cos %x33 : ${T}
+    affine.store %y33, %t[33, symbol(%i)] : !table
+    %x34 = affine.load %t[34, symbol(%i)] : !table
+    %y34 = math.fma %x34, %second, %x34 : ${T}
+    affine.store %y34, %t[34, symbol(%i)] : !table
+    %x35 = affine.load %t[35, symbol(%i)] : !table
+    %y35 = math.copysign %second, %x35 : ${T}
+    affine.store %y35, %t[35, symbol(%i)] : !table
+    %x36 = affine.load %t[36, symbol(%i)] : !table
+    %y36 = math.fpowi %x36, %five : ${T}, i32
+    affine.store %y36, %t[36, symbol(%i)] : !table
+    %x37 = affine.load %t[37, symbol(%i)] : !table
+    %y37 = math.fpowi %x37, %minus_three : ${T}, i8
+    affine.store %y37, %t[37, symbol(%i)] : !table
+    %x38 = affine.load %t[38, symbol(%i)] : !table
+    %y38 = math.fpowi %x38, %minus_seven : ${T}, i64
+    affine.store %y38, %t[38, symbol(%i)] : !table
+    // An odd exponent that takes 41 bits, on numbers next to -1.
+    %huge = arith.constant 1099511627777 : i64
+    %x39 = affine.load %t[39, symbol(%i)] : !table
+    %y39 = math.fpowi %x39, %huge : ${T}, i64
+    affine.store %y39, %t[39, symbol(%i)] : !table
     gpu.return
   }
 }
 
 // For each function: the least and the greatest argument, and the allowed error.
-memref.global "private" constant @limits : memref<33x3xf64> = dense<[
+memref.global "private" constant @limits : memref<40x3xf64> = dense<[
     [-9.0, 9.0, 4.0], [-9.0, 9.0, 4.0], [-1.4, 1.4, 5.0], [-1.0, 1.0, 4.0], [-1.0, 1.0, 4.0],
     [-9.0, 9.0, 5.0], [-5.0, 5.0, 4.0], [-5.0, 5.0, 4.0], [-4.0, 4.0, 5.0], [-9.0, 9.0, 4.0],
     [1.0, 9.0, 4.0], [-0.9, 0.9, 5.0], [-8.0, 8.0, 3.0], [-9.0, 9.0, 3.0], [-2.0, 2.0, 3.0],
@@ -130,7 +156,9 @@ memref.global "private" constant @limits : memref<33x3xf64> = dense<[
     [0.1, 99.0, 2.0], [-99.0, 99.0, 2.0], [-3.0, 3.0, 16.0], [-2.0, 2.0, 16.0],
     [-9.0, 9.0, 0.0], [-9.0, 9.0, 0.0], [-9.0, 9.0, 0.0], [-15.75, 15.75, 0.0],
     [-15.75, 15.75, 0.0], [-9.0, 9.0, 0.0], [0.1, 9.0, 16.0], [-9.0, 9.0, 6.0],
-    [-99.0, 99.0, 0.0]]>
+    [-99.0, 99.0, 0.0], [-9.0, 9.0, 4.0], [-9.0, 9.0, 0.5], [-9.0, 9.0, 0.0],
+    [-5.0, -0.5, 16.0], [-9.0, -0.5, 16.0], [0.5, 3.0, 16.0],
+    [-1.00000000001, -0.99999999999, 16.0]]>
 
 func.func private @sin(f64) -> f64
 func.func private @cos(f64) -> f64
@@ -164,6 +192,8 @@ func.func private @fabs(f64) -> f64
 func.func private @pow(f64, f64) -> f64
 func.func private @atan2(f64, f64) -> f64
 func.func private @fmod(f64, f64) -> f64
+func.func private @fma(f64, f64, f64) -> f64
+func.func private @copysign(f64, f64) -> f64
 func.func private @logb(f64) -> f64
 
 func.func private @reference(%function: index, %x: f64) -> f64 {
@@ -202,17 +232,24 @@ func.func private @reference(%function: index, %x: f64) -> f64 {
   case 29 { %y = func.call @fabs(%x) : (f64) -> f64 scf.yield %y : f64 }
   case 30 { %y = func.call @pow(%x, %second) : (f64, f64) -> f64 scf.yield %y : f64 }
   case 31 { %y = func.call @atan2(%x, %second) : (f64, f64) -> f64 scf.yield %y : f64 }
-  default { %y = func.call @fmod(%x, %second) : (f64, f64) -> f64 scf.yield %y : f64 }
+  case 32 { %y = func.call @fmod(%x, %second) : (f64, f64) -> f64 scf.yield %y : f64 }
+  case 33 { %y = func.call @cos(%x) : (f64) -> f64 scf.yield %y : f64 }
+  case 34 { %y = func.call @fma(%x, %second, %x) : (f64, f64, f64) -> f64 scf.yield %y : f64 }
+  case 35 { %y = func.call @copysign(%second, %x) : (f64, f64) -> f64 scf.yield %y : f64 }
+  case 36 { %n = arith.constant 5.0 : f64 %y = func.call @pow(%x, %n) : (f64, f64) -> f64 scf.yield %y : f64 }
+  case 37 { %n = arith.constant -3.0 : f64 %y = func.call @pow(%x, %n) : (f64, f64) -> f64 scf.yield %y : f64 }
+  case 38 { %n = arith.constant -7.0 : f64 %y = func.call @pow(%x, %n) : (f64, f64) -> f64 scf.yield %y : f64 }
+  default { %n = arith.constant 1099511627777.0 : f64 %y = func.call @pow(%x, %n) : (f64, f64) -> f64 scf.yield %y : f64 }
   return %result : f64
 }
 
 func.func @main() {
-  %limits = memref.get_global @limits : memref<33x3xf64>
+  %limits = memref.get_global @limits : memref<40x3xf64>
   %inputs = memref.alloc() : !table
   %results = memref.alloc() : !table
-  affine.for %f = 0 to 33 {
-    %low = affine.load %limits[%f, 0] : memref<33x3xf64>
-    %high = affine.load %limits[%f, 1] : memref<33x3xf64>
+  affine.for %f = 0 to 40 {
+    %low = affine.load %limits[%f, 0] : memref<40x3xf64>
+    %high = affine.load %limits[%f, 1] : memref<40x3xf64>
     %range = arith.subf %high, %low : f64
     affine.for %i = 0 to 64 {
       %integer = arith.index_cast %i : index to i32
@@ -231,8 +268,8 @@ func.func @main() {
   gpu_launch.kernel @kernels::@apply grid(1) block(64) args(%table : !table)
   gpu.memcpy %results, %table : !table, !table
 
-  affine.for %f = 0 to 33 {
-    %units = affine.load %limits[%f, 2] : memref<33x3xf64>
+  affine.for %f = 0 to 40 {
+    %units = affine.load %limits[%f, 2] : memref<40x3xf64>
     affine.for %i = 0 to 64 {
       %input = affine.load %inputs[%f, %i] : !table
       %result = affine.load %results[%f, %i] : !table

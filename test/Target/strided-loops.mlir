@@ -10,7 +10,7 @@
 // CHECK: global_load_b32
 // CHECK-NOT: s_wait_loadcnt
 // CHECK: global_load_b32
-// PTX: 5
+// PTX: 6
 
 gpu.module @kernels {
   gpu.func @sum(%in: memref<?xf32>, %out: memref<?xf32>, %end: index, %step: index) kernel {
@@ -22,6 +22,23 @@ gpu.module @kernels {
       scf.yield %new : f32
     }
     memref.store %sum, %out[%first] : memref<?xf32>
+    gpu.return
+  }
+
+  // Unrolled, lanes whose trip counts differ would not meet in an iteration.
+  // CHECK-LABEL: broadcasts:
+  // CHECK: global_load_b32
+  // CHECK-NOT: global_load_b32
+  gpu.func @broadcasts(%in: memref<?xi32>, %out: memref<?xi32>, %end: index, %step: index) kernel {
+    %first = gpu.global_id x
+    %zero = arith.constant 0 : i32
+    %sum = scf.for %i = %first to %end step %step iter_args(%old = %zero) -> i32 {
+      %value = memref.load %in[%i] : memref<?xi32>
+      %shared = gpu.subgroup_broadcast %value, first_active_lane : i32
+      %new = arith.addi %old, %shared : i32
+      scf.yield %new : i32
+    }
+    memref.store %sum, %out[%first] : memref<?xi32>
     gpu.return
   }
 }

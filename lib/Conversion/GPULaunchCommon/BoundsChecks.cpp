@@ -31,6 +31,8 @@ struct Access {
   Value mask = nullptr;
   /// Each lane's distance from the last index, unless they are consecutive.
   Value offsets = nullptr;
+  /// Whether the lanes of the mask take consecutive elements.
+  bool isCompressed = false;
 };
 } // namespace
 
@@ -57,6 +59,15 @@ static std::optional<Access> matchAccess(Operation *op) {
                       op.getBase(), op.getIndices(), op.getVectorType(),
                       op.getMask()};
       })
+      .Case<vector::ExpandLoadOp, vector::CompressStoreOp>([](auto op) {
+        return Access{isa<vector::ExpandLoadOp>(op) ? "load" : "store",
+                      op.getBase(),
+                      op.getIndices(),
+                      op.getVectorType(),
+                      op.getMask(),
+                      /*offsets=*/nullptr,
+                      /*isCompressed=*/true};
+      })
       .Case<vector::GatherOp, vector::ScatterOp>([](auto op) {
         return Access{isa<vector::GatherOp>(op) ? "load" : "store",
                       op.getBase(),
@@ -71,6 +82,14 @@ static std::optional<Access> matchAccess(Operation *op) {
 /// Negative indices compare as huge ones.
 static Value isBeyond(ImplicitLocOpBuilder &b, Value index, Value size) {
   return arith::CmpIOp::create(b, arith::CmpIPredicate::uge, index, size);
+}
+
+/// Moves the set lanes of `mask` to its front.
+static Value compress(ImplicitLocOpBuilder &b, Value mask, VectorType lanes) {
+  Value ones = arith::IndexCastUIOp::create(b, lanes, mask);
+  Value count =
+      vector::ReductionOp::create(b, vector::CombiningKind::ADD, ones);
+  return vector::CreateMaskOp::create(b, mask.getType(), count);
 }
 
 static Value isOutOfBounds(ImplicitLocOpBuilder &b, const Access &access) {
@@ -98,14 +117,15 @@ static Value isOutOfBounds(ImplicitLocOpBuilder &b, const Access &access) {
     outside = arith::OrIOp::create(b, outside, isBeyond(b, index, size));
   }
   if (access.mask)
-    outside = arith::AndIOp::create(b, outside, access.mask);
+    outside = arith::AndIOp::create(
+        b, outside,
+        access.isCompressed ? compress(b, access.mask, lanes) : access.mask);
   if (!lanes)
     return outside;
   return vector::ReductionOp::create(b, vector::CombiningKind::OR, outside);
 }
 
-/// Whether `type` is that of `gpu.dynamic_shared_memory`, whose size reads as
-/// 0.
+/// `gpu.dynamic_shared_memory` gives this type, with a size that reads as 0.
 static bool isUnsizedLDS(MemRefType type) {
   return type.getRank() == 1 && type.isDynamicDim(0) &&
          type.getElementType().isInteger(8) &&

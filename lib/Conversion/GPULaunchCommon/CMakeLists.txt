@@ -2,6 +2,7 @@
 # one library.
 gantry_add_library(GantryKernelLowering PRECOMPILED_HEADERS
   SOURCES
+    Allocas.cpp
     Barriers.cpp
     BoundsChecks.cpp
     BuildVariants.cpp

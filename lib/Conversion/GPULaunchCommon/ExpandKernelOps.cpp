@@ -20,6 +20,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -41,6 +42,24 @@ void gantry::registerKernelDialects(DialectRegistry &registry) {
 //===----------------------------------------------------------------------===//
 // Checks
 //===----------------------------------------------------------------------===//
+
+/// LLVM has no integer of zero bits, and conversion would wrap a huge size.
+static bool isRepresentable(Type type) {
+  uint64_t elements = 1;
+  if (auto memref = dyn_cast<MemRefType>(type))
+    for (int64_t size : memref.getShape())
+      if (ShapedType::isStatic(size))
+        elements = llvm::SaturatingMultiply<uint64_t>(elements, size);
+  return elements <= INT64_MAX && !getElementTypeOrSelf(type).isInteger(0);
+}
+
+static LogicalResult checkTypes(Operation *op, TypeRange types) {
+  for (Type type : types)
+    if (!isRepresentable(type))
+      return emitError(op->getLoc())
+             << "a kernel cannot have a value of type " << type;
+  return success();
+}
 
 /// Refuses what would otherwise fail late, or without a location.
 static LogicalResult checkOp(Operation *op, const Chip &chip) {
@@ -64,7 +83,9 @@ static LogicalResult checkOp(Operation *op, const Chip &chip) {
   if (auto print = dyn_cast<gpu::PrintfOp>(op))
     return verifyFormat(op->getLoc(), print.getFormat(),
                         print.getArgs().getTypes());
-  return success();
+  if (auto function = dyn_cast<gpu::GPUFuncOp>(op))
+    return checkTypes(op, function.front().getArgumentTypes());
+  return checkTypes(op, op->getResultTypes());
 }
 
 //===----------------------------------------------------------------------===//
@@ -129,6 +150,33 @@ static LogicalResult expandAtomicProduct(memref::AtomicRMWOp op,
                                                       loop.getCurrentValue(),
                                                       op.getValue()));
   rewriter.replaceOp(op, loop);
+  return success();
+}
+
+/// Lanes exchange only numbers and rows of them. Upstream's lowering for AMD
+/// crashes on a vector of more dimensions.
+static LogicalResult simplifyBroadcast(gpu::SubgroupBroadcastOp op,
+                                       PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto broadcast = [&](Value value) -> Value {
+    return gpu::SubgroupBroadcastOp::create(b, value, op.getLane(),
+                                            op.getBroadcastType());
+  };
+  Type type = op.getType();
+  auto shape = dyn_cast<VectorType>(type);
+  if (shape && shape.getRank() != 1) {
+    Value row = vector::ShapeCastOp::create(
+        b, VectorType::get(shape.getNumElements(), shape.getElementType()),
+        op.getSrc());
+    rewriter.replaceOpWithNewOp<vector::ShapeCastOp>(op, shape, broadcast(row));
+    return success();
+  }
+  if (!getElementTypeOrSelf(type).isIndex())
+    return failure();
+  Type integers = shape ? shape.clone(b.getI64Type()) : Type(b.getI64Type());
+  rewriter.replaceOpWithNewOp<arith::IndexCastOp>(
+      op, type,
+      broadcast(arith::IndexCastOp::create(b, integers, op.getSrc())));
   return success();
 }
 
@@ -243,6 +291,7 @@ LogicalResult ExpandKernelOps::initialize(MLIRContext *context) {
   memref::populateExpandStridedMetadataPatterns(set);
   set.add(expandAtomicProduct);
   set.add(expandCopy);
+  set.add(simplifyBroadcast);
   patterns = std::move(set);
   return success();
 }

@@ -44,6 +44,11 @@ void addBoundsChecks(mlir::Operation *root);
 /// Expands conversions from and to 8-bit floats into integer arithmetic.
 void populateFloat8Expansion(mlir::RewritePatternSet &patterns);
 
+/// Moves allocas of a fixed size to the start of their function. Behind a
+/// branch, even one that lowering has added, LLVM would grow the stack at run
+/// time, and never keep them in registers.
+void hoistAllocas(mlir::Operation *root);
+
 // Barriers.
 
 /// Fills in the barriers' part of the ThreadRecord, at a kernel's entry.

@@ -108,9 +108,38 @@ static LogicalResult expandIntegerPower(math::IPowIOp op,
   return success();
 }
 
+/// The libraries take the exponent as an i32. What does not fit one has few
+/// enough digits to be exact as a float.
+static LogicalResult resizeExponent(math::FPowIOp op,
+                                    PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value base = op.getLhs(), exponent = op.getRhs();
+  unsigned bits = getElementTypeOrSelf(exponent).getIntOrFloatBitWidth();
+  if (bits == 32)
+    return failure();
+  Type words = withElements(exponent.getType(), b.getI32Type());
+  auto raise = [&](Value word) -> Value {
+    return math::FPowIOp::create(b, base, word, op.getFastmath());
+  };
+  if (bits < 32) {
+    rewriter.replaceOp(op, raise(arith::ExtSIOp::create(b, words, exponent)));
+    return success();
+  }
+  Value low = arith::RemSIOp::create(
+      b, exponent,
+      createScalarOrSplatConstant(b, b.getLoc(), exponent.getType(), 1 << 30));
+  Value high = arith::SIToFPOp::create(b, op.getType(),
+                                       arith::SubIOp::create(b, exponent, low));
+  Value rest = math::PowFOp::create(b, base, high, op.getFastmath());
+  rewriter.replaceOpWithNewOp<arith::MulFOp>(
+      op, raise(arith::TruncIOp::create(b, words, low)), rest);
+  return success();
+}
+
 void gantry::populateMathExpansion(RewritePatternSet &patterns) {
   math::populateExpansionPatterns(patterns, {"clampf"});
   patterns.add(expandIntegerPower);
   patterns.add(expandIsNormal);
   patterns.add(expandSincos);
+  patterns.add(resizeExponent);
 }

@@ -13,6 +13,7 @@
 #include "Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -30,6 +31,16 @@ static bool isSmall(Type type) {
   return !vector || vector.getNumElements() <= kMaxVectorElements;
 }
 
+/// Lanes may leave the unrolled loop at different times, and would then run one
+/// iteration apart. Having no side effects does not make an op safe from that.
+static bool mayInvolveOtherLanes(Operation &op) {
+  static constexpr StringLiteral dialects[] = {
+      "arith", "index", "llvm", "math", "memref", "ub", "vector"};
+  return isa<LLVM::InlineAsmOp>(op) ||
+         (op.getNumOperands() != 0 &&
+          !llvm::is_contained(dialects, op.getName().getDialectNamespace()));
+}
+
 static bool isWorthUnrolling(scf::ForOp loop) {
   Block *body = loop.getBody();
   if (!loop.getStep().getType().isIndex() || loop.getUnsignedCmp() ||
@@ -41,7 +52,7 @@ static bool isWorthUnrolling(scf::ForOp loop) {
   for (Operation &op : body->without_terminator()) {
     bool isLoad = hasSingleEffect<MemoryEffects::Read>(&op);
     if (op.getNumRegions() != 0 || !(isLoad || isMemoryEffectFree(&op)) ||
-        !llvm::all_of(op.getResultTypes(), isSmall))
+        mayInvolveOtherLanes(op) || !llvm::all_of(op.getResultTypes(), isSmall))
       return false;
     loads |= isLoad;
   }

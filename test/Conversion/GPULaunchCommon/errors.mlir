@@ -25,6 +25,17 @@ gpu.module @host_ops {
 
 // -----
 
+gpu.module @types {
+  // expected-error @+1 {{a kernel cannot have a value of type 'memref<4294967296x4294967296xf32, 3>'}}
+  gpu.func @k() workgroup(%lds: memref<4294967296x4294967296xf32, 3>) kernel {
+    // expected-error @+1 {{a kernel cannot have a value of type 'i0'}}
+    %nothing = arith.constant 0 : i0
+    gpu.return
+  }
+}
+
+// -----
+
 gpu.module @formats {
   gpu.func @k(%i: i32, %f: f32, %wide: i128) kernel {
     // expected-error @+1 {{a kernel cannot print '%n'}}
