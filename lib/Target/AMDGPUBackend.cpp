@@ -13,10 +13,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/TargetParser.h"
-
-#include <mutex>
 
 using namespace llvm;
 using namespace gantry;
@@ -53,9 +50,19 @@ private:
 };
 } // namespace
 
+/// In ELF, `@` starts a symbol's version, and a name with `.L` is left out.
+static void makeNameValid(GlobalValue &symbol) {
+  std::string name = symbol.getName().str();
+  for (char &c : name)
+    if (c == '@' || (isASCII(c) && !isPrint(c)))
+      c = '$';
+  symbol.setName((StringRef(name).starts_with(".L") ? "_$" : "") + name);
+}
+
 void AMDGPUBackend::annotateKernel(Function &function,
                                    const KernelJob &job) const {
   function.setCallingConv(CallingConv::AMDGPU_KERNEL);
+  makeNameValid(function);
   function.addFnAttr("uniform-work-group-size", "true");
   // Replaces the translation's default of at most 256 threads.
   uint32_t threads = job.result.maxThreads;
@@ -123,6 +130,9 @@ void AMDGPUBackend::finishModule(Module &module) const {
   for (GlobalObject &object : module.global_objects())
     if (!object.isDeclaration() && !object.hasLocalLinkage())
       object.setVisibility(GlobalValue::ProtectedVisibility);
+  for (GlobalVariable &variable : module.globals())
+    if (!variable.isDeclaration())
+      makeNameValid(variable);
   if (options.unsafeFloatAtomics)
     for_each(module, allowUnsafeFloatAtomics);
 }
@@ -137,17 +147,14 @@ Error AMDGPUBackend::readResources(StringRef code,
   // RDNA runs a block on a pair of CUs; gfx125x is back to one.
   bool usesWGP = chip.waveSize == 32 && !chip.hasClusters();
   for (KernelJob &job : kernels) {
-    auto found = metadata.find(job.symbol);
-    if (found == metadata.end())
-      return make_error<SymbolError>(
-          job.function, "LLVM left @" + job.kernel + " out of the code object");
+    const auto &found = metadata.at(job.symbol);
     GantryVariant &result = job.result;
-    result.staticSharedBytes = found->second.GroupSegmentList;
-    result.vectorRegisters = found->second.VGPRCount;
-    result.scalarRegisters = found->second.SGPRCount;
-    result.scratchBytes = found->second.PrivateSegmentSize;
+    result.staticSharedBytes = found.GroupSegmentList;
+    result.vectorRegisters = found.VGPRCount;
+    result.scalarRegisters = found.SGPRCount;
+    result.scratchBytes = found.PrivateSegmentSize;
     // Scalar registers spill to lanes of vector registers, not to memory.
-    result.spills = found->second.VGPRSpillCount;
+    result.spills = found.VGPRSpillCount;
     result.flags |= usesWGP ? GANTRY_VARIANT_WGP_MODE : 0;
   }
   return Error::success();
@@ -156,13 +163,5 @@ Error AMDGPUBackend::readResources(StringRef code,
 std::unique_ptr<Backend>
 gantry::createAMDGPUBackend(const gantry::Target &target,
                             const CodeGenOptions &options) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    LLVMInitializeAMDGPUTargetInfo();
-    LLVMInitializeAMDGPUTarget();
-    LLVMInitializeAMDGPUTargetMC();
-    LLVMInitializeAMDGPUAsmParser();
-    LLVMInitializeAMDGPUAsmPrinter();
-  });
   return std::make_unique<AMDGPUBackend>(target, options);
 }

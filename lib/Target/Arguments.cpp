@@ -40,6 +40,14 @@ static Type *getStoredType(const Argument &argument) {
                                  : argument.getType();
 }
 
+/// The alignment that a parameter has, both in a block and as an argument.
+static Align getAlign(const Argument &argument, const DataLayout &layout) {
+  Align align = layout.getABITypeAlign(getStoredType(argument));
+  if (argument.hasByValAttr())
+    align = std::max(align, argument.getParamAlign().valueOrOne());
+  return std::min(align, kMaxAlign);
+}
+
 static bool haveSameLayout(Type *type, const DataLayout &host,
                            const DataLayout &device) {
   if (host.getTypeAllocSize(type) != device.getTypeAllocSize(type))
@@ -53,6 +61,19 @@ static bool haveSameLayout(Type *type, const DataLayout &host,
   });
 }
 
+/// Why a kernel cannot take a `type`, or null if it can.
+static const char *whyNotPassed(Type *type, const DataLayout &host,
+                                const DataLayout &device) {
+  if (!isAddressable(type, host))
+    return "it is too large to address";
+  if (!type->isSized() || type->isScalableTy() ||
+      host.getTypeAllocSize(type) == 0)
+    return "it has no size";
+  if (!haveSameLayout(type, host, device))
+    return "the host and the device lay it out differently";
+  return nullptr;
+}
+
 /// Fills in the parameters of `job`, and returns their total size.
 static Expected<uint64_t> layOut(Function &kernel, KernelJob &job) {
   const DataLayout host(Triple("x86_64-unknown-linux-gnu").computeDataLayout());
@@ -60,18 +81,15 @@ static Expected<uint64_t> layOut(Function &kernel, KernelJob &job) {
   job.parameters.clear();
   for (Argument &argument : drop_end(kernel.args(), job.hasState)) {
     Type *type = getStoredType(argument);
-    uint64_t size = type->isSized() ? host.getTypeAllocSize(type) : uint64_t(0);
-    if (size == 0 || !haveSameLayout(type, host, kernel.getDataLayout())) {
+    if (const char *why = whyNotPassed(type, host, kernel.getDataLayout())) {
       std::string name;
       raw_string_ostream(name) << *type;
-      return make_error<SymbolError>(
-          job.function,
-          "@" + job.kernel + " cannot take a '" + name + "': " +
-              (size == 0 ? "it has no size"
-                         : "the host and the device lay it out differently"));
+      return make_error<SymbolError>(job.function, "@" + job.kernel +
+                                                       " cannot take a '" +
+                                                       name + "': " + why);
     }
-    uint64_t offset =
-        alignTo(end, std::min(host.getABITypeAlign(type), kMaxAlign));
+    uint64_t size = host.getTypeAllocSize(type);
+    uint64_t offset = alignTo(end, getAlign(argument, host));
     end = offset + size;
     bool isPointer = type->isPointerTy();
     job.parameters.push_back(
@@ -169,6 +187,7 @@ static bool replaceByReads(Value *value, Value *address, Align align,
   const DataLayout &layout = entry.GetInsertBlock()->getDataLayout();
   Type *type = value->getType();
   uint64_t size = layout.getTypeStoreSize(type);
+  bool fits = true;
   for (User *user : SetVector<User *>(value->user_begin(), value->user_end())) {
     auto *instruction = cast<Instruction>(user);
     IRBuilder<> builder(instruction);
@@ -180,9 +199,8 @@ static bool replaceByReads(Value *value, Value *address, Align align,
       uint64_t offset = layout.getIndexedOffsetInType(type, indices);
       Value *field = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(),
                                                         address, offset);
-      if (!replaceByReads(extract, field, commonAlignment(align, offset),
-                          builder))
-        return false;
+      fits &= replaceByReads(extract, field, commonAlignment(align, offset),
+                             builder);
     } else if (isa<ExtractElementInst>(user) && size > 64 &&
                layout.getTypeSizeInBits(part) ==
                    layout.getTypeAllocSizeInBits(part)) {
@@ -201,9 +219,9 @@ static bool replaceByReads(Value *value, Value *address, Align align,
     instruction->eraseFromParent();
   }
   if (value->use_empty())
-    return true;
+    return fits;
   value->replaceAllUsesWith(entry.CreateAlignedLoad(type, address, align));
-  return size <= kKernargLimit;
+  return fits && size <= kKernargLimit;
 }
 
 /// Makes the uses of `argument` read `address` instead.
@@ -211,9 +229,11 @@ static bool readFromMemory(Argument &argument, Value *address, Align align,
                            IRBuilder<> &entry) {
   if (!argument.hasByValAttr())
     return replaceByReads(&argument, address, align, entry);
-  if (!isOnlyRead(argument)) {
+  Align promised = argument.getParamAlign().valueOrOne();
+  if (!isOnlyRead(argument) || promised > align) {
     Type *type = argument.getParamByValType();
     AllocaInst *copy = entry.CreateAlloca(type);
+    copy->setAlignment(std::max(copy->getAlign(), promised));
     entry.CreateMemCpy(
         copy, copy->getAlign(), address, align,
         copy->getDataLayout().getTypeAllocSize(type).getFixedValue());
@@ -271,12 +291,6 @@ static bool isPlainScalar(const Argument &argument) {
           (bits >= 8 && bits <= 64 && isPowerOf2_32(bits)));
 }
 
-/// The alignment that a parameter has, both in a block and as an argument.
-static Align getAlign(const Argument &argument) {
-  const DataLayout &layout = argument.getParent()->getDataLayout();
-  return std::min(layout.getABITypeAlign(getStoredType(argument)), kMaxAlign);
-}
-
 /// Moves the body of `kernel` to a new function.
 static Function *replaceSignature(Function &kernel,
                                   const Signature &signature) {
@@ -318,13 +332,13 @@ Expected<Function *> gantry::lowerArguments(Function &kernel, KernelJob &job,
     signature.addStaged(*bytes, isConstant ? kConstantSpace : kGlobalSpace);
   }
 
+  const DataLayout &layout = kernel.getDataLayout();
   auto isInBlock = [&](const Argument &argument) {
     return mode != GANTRY_ARGUMENTS_DIRECT &&
            argument.getArgNo() < job.parameters.size();
   };
   for (Argument &argument : kernel.args()) {
-    uint64_t size =
-        kernel.getDataLayout().getTypeAllocSize(getStoredType(argument));
+    uint64_t size = layout.getTypeAllocSize(getStoredType(argument));
     if (size > kHeavyKernargLimit)
       inlineUsers(argument);
     if (isInBlock(argument))
@@ -333,7 +347,7 @@ Expected<Function *> gantry::lowerArguments(Function &kernel, KernelJob &job,
       signature.add(argument.getType(),
                     AttrBuilder(kernel.getContext(), argument.getAttributes()));
     else
-      signature.addBlock(size, getAlign(argument));
+      signature.addBlock(size, getAlign(argument, layout));
   }
 
   Function *result = replaceSignature(kernel, signature);
@@ -353,7 +367,8 @@ Expected<Function *> gantry::lowerArguments(Function &kernel, KernelJob &job,
     } else if (isPlainScalar(argument)) {
       argument.replaceAllUsesWith(next++);
     } else {
-      fits &= readFromMemory(argument, next++, getAlign(argument), entry);
+      fits &=
+          readFromMemory(argument, next++, getAlign(argument, layout), entry);
     }
     anchor->eraseFromParent();
   }

@@ -16,8 +16,11 @@
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+
+#include <mutex>
 
 using namespace llvm;
 using namespace gantry;
@@ -44,17 +47,30 @@ Backend::create(const gantry::Target &target, const CodeGenOptions &options) {
   std::unique_ptr<Backend> backend = target.chip->vendor == Vendor::AMD
                                          ? createAMDGPUBackend(target, options)
                                          : createNVPTXBackend(target, options);
-  if (Error error = backend->createMachine())
-    return error;
+  backend->createMachine();
   return backend;
 }
 
-Error Backend::createMachine() {
+/// Both vendors at once, since LLVM's list of targets has no lock.
+static void registerTargets() {
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUAsmParser();
+  LLVMInitializeAMDGPUAsmPrinter();
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+}
+
+void Backend::createMachine() {
+  static std::once_flag once;
+  std::call_once(once, registerTargets);
   std::string error;
   const llvm::Target *target =
       TargetRegistry::lookupTarget(Triple(triple), error);
-  if (!target)
-    return createStringError(error);
+  assert(target && "every backend's target is registered");
   TargetOptions settings;
   settings.MCOptions.AsmVerbose = true;
   if (options.fastMath)
@@ -62,7 +78,6 @@ Error Backend::createMachine() {
   machine.reset(target->createTargetMachine(
       Triple(triple), chip.name, features, settings, Reloc::PIC_,
       /*CM=*/std::nullopt, *CodeGenOpt::getLevel(options.optLevel)));
-  return Error::success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -214,14 +229,16 @@ Error Backend::build(Build &build, MutableArrayRef<KernelJob> kernels) {
     BuryPointer(std::move(module));
     BuryPointer(std::move(context));
     BuryPointer(std::move(machine));
-    cantFail(createMachine());
+    createMachine();
     result = explainFatalError(*fatal, chip.name);
   }
   if (!collected.message.empty()) {
-    consumeError(std::move(*result));
+    // A step that failed, such as linking, has left its reason to LLVM.
+    std::string step = toString(std::move(*result));
+    if (fatal || step.empty())
+      step = "LLVM cannot compile this for " + std::string(chip.name);
     return make_error<SymbolError>(
-        collected.function, "LLVM cannot compile this for " + Twine(chip.name) +
-                                ": " + StringRef(collected.message).trim());
+        collected.function, step + ": " + StringRef(collected.message).trim());
   }
   if (*result)
     return std::move(*result);

@@ -19,11 +19,13 @@
 #include <array>
 
 namespace llvm {
+class DataLayout;
 class Function;
 class LLVMContext;
 class MemoryBuffer;
 class Module;
 class TargetMachine;
+class Type;
 } // namespace llvm
 
 namespace mlir::gpu_launch {
@@ -118,7 +120,7 @@ protected:
 private:
   struct Build;
 
-  llvm::Error createMachine();
+  void createMachine();
   llvm::Error prepare(llvm::Module &module,
                       llvm::MutableArrayRef<KernelJob> kernels);
   llvm::Error linkLibraries(llvm::Module &module);
@@ -142,6 +144,11 @@ std::unique_ptr<Backend> createNVPTXBackend(const Target &target,
 /// the function that replaces it.
 llvm::Expected<llvm::Function *> lowerArguments(llvm::Function &kernel,
                                                 KernelJob &job, Vendor vendor);
+
+/// Whether `count` values of `type` have a size that LLVM can compute. It would
+/// wrap a larger one.
+bool isAddressable(llvm::Type *type, const llvm::DataLayout &layout,
+                   uint64_t count = 1);
 
 /// Moves variables to the address spaces where the backends expect them.
 llvm::Error placeVariables(llvm::Module &module);

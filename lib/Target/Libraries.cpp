@@ -8,6 +8,7 @@
 
 #include "gantry/Target/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
@@ -104,8 +105,9 @@ Expected<bool> Backend::linkIfNeeded(Module &module, const std::string &path) {
   // The image's settings win over those that the library was built with.
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
+  StripDebugInfo(*library);
   for (NamedMDNode &node : make_early_inc_range(library->named_metadata()))
-    node.clearOperands();
+    node.eraseFromParent();
   if (Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded))
     return createStringError("cannot link '" + path + "'");
   return true;

@@ -14,6 +14,20 @@
 using namespace llvm;
 using namespace gantry;
 
+bool gantry::isAddressable(Type *type, const DataLayout &layout,
+                           uint64_t count) {
+  constexpr uint64_t kLimit = uint64_t(1) << 48;
+  if (!type->isSized())
+    return true;
+  if (auto *array = dyn_cast<ArrayType>(type))
+    return isAddressable(array->getElementType(), layout,
+                         SaturatingMultiply(count, array->getNumElements()));
+  return all_of(type->subtypes(),
+                [&](Type *member) { return isAddressable(member, layout); }) &&
+         SaturatingMultiply(
+             count, layout.getTypeAllocSize(type).getKnownMinValue()) < kLimit;
+}
+
 static uint64_t getSize(const GlobalVariable &variable) {
   return variable.getDataLayout().getTypeAllocSize(variable.getValueType());
 }
@@ -55,6 +69,11 @@ static void moveToGlobalSpace(GlobalVariable &variable) {
 }
 
 static Error placeAlloca(AllocaInst &alloca) {
+  auto *count = dyn_cast<ConstantInt>(alloca.getArraySize());
+  if (!isAddressable(alloca.getAllocatedType(), alloca.getDataLayout(),
+                     count ? count->getLimitedValue() : 1))
+    return make_error<SymbolError>(alloca.getFunction()->getName(),
+                                   "an alloca is too large to address");
   unsigned space = alloca.getAddressSpace();
   if (space == alloca.getDataLayout().getAllocaAddrSpace())
     return Error::success();
@@ -76,6 +95,10 @@ static Error placeAlloca(AllocaInst &alloca) {
 
 Error gantry::placeVariables(Module &module) {
   for (GlobalVariable &variable : make_early_inc_range(module.globals())) {
+    if (!isAddressable(variable.getValueType(), module.getDataLayout()))
+      return make_error<SymbolError>(variable.getName(),
+                                     "@" + variable.getName() +
+                                         " is too large to address");
     if (variable.getAddressSpace() == kSharedSpace) {
       if (Error error = placeShared(variable))
         return error;

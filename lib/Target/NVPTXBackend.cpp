@@ -8,9 +8,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/TargetSelect.h"
-
-#include <mutex>
 
 using namespace llvm;
 using namespace gantry;
@@ -86,12 +83,5 @@ private:
 std::unique_ptr<Backend>
 gantry::createNVPTXBackend(const gantry::Target &target,
                            const CodeGenOptions &options) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-  });
   return std::make_unique<NVPTXBackend>(*target.chip, options);
 }

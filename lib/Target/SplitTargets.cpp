@@ -88,6 +88,20 @@ static CompiledKernel describeKernel(FunctionOpInterface function) {
   return kernel;
 }
 
+/// LLVM would take a call of a kernel to be unreachable.
+static LogicalResult checkCalls(gpu::GPUModuleOp module) {
+  SymbolTableCollection symbols;
+  WalkResult result = module.walk([&](CallOpInterface call) -> WalkResult {
+    Operation *callee = call.resolveCallableInTable(&symbols);
+    if (!callee || !isKernel(callee))
+      return WalkResult::advance();
+    return emitError(call.getLoc())
+           << "kernel @" << SymbolTable::getSymbolName(callee).getValue()
+           << " can only be launched, not called";
+  });
+  return failure(result.wasInterrupted());
+}
+
 static FailureOr<CompiledModule> describeModule(gpu::GPUModuleOp module) {
   CompiledModule draft;
   draft.name = module.getName().str();
@@ -98,8 +112,13 @@ static FailureOr<CompiledModule> describeModule(gpu::GPUModuleOp module) {
     if (function.getNumResults() != 0)
       return emitError(function.getLoc())
              << "kernel @" << function.getName() << " cannot return a value";
+    if (function.isExternal() || function.getName().empty())
+      return emitError(function.getLoc(),
+                       "a kernel must have a name and a body");
     draft.kernels.push_back(describeKernel(function));
   }
+  if (failed(checkCalls(module)))
+    return failure();
   return draft;
 }
 

@@ -47,6 +47,18 @@ gpu.module @kernels {
   gpu.func @heavy_constant(%a: !llvm.array<512 x i8>, %b: i8) kernel
       attributes {gpu_launch.arguments = "heavy"} { gpu.return }
 
+  // A promise of more alignment than a parameter can have takes a copy.
+  // CHECK: @aligned(i8 {{.*}}{{byref|byval}}([16 x i8]) align 16 {{.*}}{{byref|byval}}([64 x i8]) align 16
+  // CHECK: alloca [64 x i8], align 64
+  gpu.func @aligned(%a: i8, %b: !llvm.ptr {llvm.byval = !llvm.array<16 x i8>, llvm.align = 16},
+                    %c: !llvm.ptr {llvm.byval = !llvm.array<64 x i8>, llvm.align = 64},
+                    %i: i64, %out: !llvm.ptr) kernel {
+    %element = llvm.getelementptr %c[%i] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %value = llvm.load volatile %element : !llvm.ptr -> i8
+    llvm.store %value, %out : i8, !llvm.ptr
+    gpu.return
+  }
+
   // Only the part that is used is read.
   // CHECK: @largest(ptr addrspace(1) noalias {{.*}}dereferenceable(1048576)
   // CHECK-NOT: alloca

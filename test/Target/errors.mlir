@@ -107,6 +107,17 @@ gpu.module @bad_assembly {
 
 // -----
 
+gpu.module @unsupported {
+  // expected-error @+1 {{LLVM cannot compile this for gfx942: intrinsic not supported on subtarget}}
+  gpu.func @k(%x: f32, %out: !llvm.ptr) kernel {
+    %y = llvm.call_intrinsic "llvm.amdgcn.rsq.legacy"(%x) : (f32) -> f32
+    llvm.store %y, %out : f32, !llvm.ptr
+    gpu.return
+  }
+}
+
+// -----
+
 gpu.module @large_stack {
   // expected-error @+1 {{LLVM cannot compile this for gfx942: stack frame size is}}
   gpu.func @k(%i: index, %j: index, %out: memref<f32>) kernel {
@@ -184,5 +195,89 @@ gpu.module @result {
   // expected-error @+1 {{kernel @k cannot return a value}}
   llvm.func @k(%x: i32) -> i32 attributes {gpu.kernel} {
     llvm.return %x : i32
+  }
+}
+
+// -----
+
+gpu.module @whole_member {
+  // expected-error @+1 {{@k uses an argument of more than 4032 bytes as one value}}
+  gpu.func @k(%s: !llvm.struct<(vector<2048xi32>)>, %out: memref<i32>) kernel {
+    %v = llvm.extractvalue %s[0] : !llvm.struct<(vector<2048xi32>)>
+    %sum = vector.reduction <add>, %v : vector<2048xi32> into i32
+    memref.store %sum, %out[] : memref<i32>
+    gpu.return
+  }
+}
+
+// -----
+
+// In 64 bits, this size and the next two wrap around to a few bytes.
+gpu.module @huge_argument {
+  // expected-error @+1 {{@k cannot take a '{ [2305843009213693953 x i64] }': it is too large to address}}
+  gpu.func @k(%p: !llvm.struct<(array<2305843009213693953 x i64>)>) kernel {
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @huge_variable {
+  // expected-error @+1 {{@lds is too large to address}}
+  memref.global "private" @lds : memref<2147483648x2147483648xf32, 3>
+}
+
+// -----
+
+gpu.module @huge_alloca {
+  // expected-error @+1 {{an alloca is too large to address}}
+  gpu.func @k(%x: f32, %i: index) kernel {
+    %m = memref.alloca() : memref<4611686018427387905xf32>
+    memref.store %x, %m[%i] : memref<4611686018427387905xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @nameless {
+  // expected-error @+1 {{a kernel must have a name and a body}}
+  gpu.func @""() kernel {
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @called {
+  llvm.func @inner() attributes {gpu.kernel} {
+    llvm.return
+  }
+  gpu.func @k() kernel {
+    // expected-error @+1 {{kernel @inner can only be launched, not called}}
+    llvm.call @inner() : () -> ()
+    gpu.return
+  }
+}
+
+// -----
+
+// expected-error @+1 {{cannot translate this module to LLVM IR}}
+gpu.module @untranslatable {
+  gpu.func @k() kernel {
+    // expected-error @+2 {{could not find LLVM intrinsic}}
+    // expected-error @+1 {{LLVM Translation failed}}
+    llvm.call_intrinsic "llvm.no.such.thing"() : () -> ()
+    gpu.return
+  }
+}
+
+// -----
+
+// expected-error @+1 {{ld.lld: error: undefined symbol: nowhere}}
+gpu.module @unlinkable {
+  gpu.func @k() kernel {
+    llvm.inline_asm has_side_effects "s_mov_b32 s0, nowhere@rel32@lo", "" : () -> ()
+    gpu.return
   }
 }
