@@ -227,6 +227,12 @@ void Arguments::setArray(size_t index, PyObject *owner,
   if (!tensor.data && start != end)
     raise(PyExc_ValueError, "%s", "the array has no memory");
 
+  // A wrong guess would crash the process or the device.
+  if (parameter.memory == Parameter::Unknown)
+    raise(PyExc_ValueError,
+          "the compiler cannot tell where the function uses the array; call "
+          "with_memory({%zu: 'host'}), 'device' or 'any' on the function first",
+          index);
   if (isHost(tensor.device)) {
     hostArgument = hostArgument.value_or(index);
     if (parameter.memory == Parameter::OnDevice && start != end)

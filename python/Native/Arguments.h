@@ -17,7 +17,7 @@ namespace gantry::python {
 /// How one argument is checked and passed. _signature.py makes these.
 struct Parameter {
   enum Kind { Integer, Float, Bytes, Pointer, MemRef };
-  enum Memory { Anywhere, OnHost, OnDevice };
+  enum Memory { Unknown, Anywhere, OnHost, OnDevice };
   /// Stands for a size, stride or offset that the type leaves open.
   static constexpr int64_t kDynamic = INT64_MIN;
 
@@ -31,7 +31,7 @@ struct Parameter {
   unsigned long codes = 0;
   /// For Bytes: a function from the value to its bytes.
   Ref encode;
-  int memory = Anywhere;
+  int memory = Unknown;
   std::vector<int64_t> shape, strides;
   int64_t offset = 0;
   int isRowMajor = false;

@@ -34,7 +34,9 @@ class DeviceArray(_native.View):
         if not element or not dtype.isnative:
             raise TypeError(f"a device array cannot hold {dtype}")
         size = math.prod(shape) * dtype.itemsize
-        if min(shape, default=0) < 0 or size >= 2**63:
+        # The strides of an empty array must fit in 64 bits too.
+        extent = math.prod(filter(None, shape)) * dtype.itemsize
+        if min(shape, default=0) < 0 or extent >= 2**63:
             raise ValueError(f"no array can have the shape {shape}")
         memory = Handle(_native.allocate(device, size), _native.deallocate, device)
         self = super().__new__(

@@ -6,17 +6,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gantry import _native
+from gantry._elements import read_integer
 from gantry._handle import Handle
 from gantry._kernel import Kernel
 from gantry._signature import FIELDS, Parameter, make_parameter
 
 # GANTRY_ATTRIBUTE_PARAMETERS.
 _PARAMETERS = 10
+#: Those that are not integers.
+_TYPES = ("ptr", "f16", "bf16", "f32", "f64")
 
 
 def _read_type(type: str | int) -> Parameter:
-    if isinstance(type, int):
+    if isinstance(type, int) and type > 0:
         return make_parameter({"type": f"{type} bytes", "kind": "other"}, None, type)
+    if not isinstance(type, str) or not (type in _TYPES or read_integer(type)):
+        raise ValueError(
+            f"expected 'ptr', a type such as 'i32', or a number of bytes, not {type!r}"
+        )
     kind = "pointer" if type == "ptr" else "scalar"
     return make_parameter({"type": type, "kind": kind}, "device")
 

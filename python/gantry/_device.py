@@ -49,7 +49,7 @@ def current_device() -> Device:
 
 def set_device(number: int) -> None:
     """Changes this thread's device."""
-    _native.set_device(number)
+    _native.set_device(resolve_device(number))
 
 
 def use_simulator(chips: str | Sequence[str] | None = None) -> None:
@@ -69,7 +69,12 @@ def synchronize() -> None:
 
 
 def resolve_device(device: int | None) -> int:
-    return current_device().number if device is None else device
+    if device is None:
+        return current_device().number
+    # The runtime would take -1 for whichever device is current at each later call.
+    if not 0 <= device < 2**31:
+        raise ValueError(f"no device can have the number {device}")
+    return device
 
 
 class Stream:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Kernels and host functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, Self, Unpack, get_args
 
 from gantry import _native
@@ -12,6 +12,7 @@ from gantry._signature import (
     Parameter,
     make_decoder,
     make_parameter,
+    takes_array,
 )
 
 # In the order of GantryOccupancyQuery.
@@ -23,6 +24,8 @@ Query = Literal[
     "max_cooperative_grid",
     "active_clusters",
 ]
+
+Memory = Literal["host", "device", "any"]
 
 # Values of GantryKernelAttribute.
 _RESOURCE_ATTRIBUTES = (6, 7, 8, 9)
@@ -77,6 +80,8 @@ class Function(_native.Function):
     """A public host function of a `Program`. It keeps its code loaded."""
 
     name: str
+    _described: Described
+    _find: Callable[[], int]
     _decoders: list[tuple[str, Callable[[bytes], Any] | None]]
 
     def __new__(cls, described: Described, find: Callable[[], int]) -> Self:
@@ -86,8 +91,27 @@ class Function(_native.Function):
         )
         self = super().__new__(cls, described["name"], parameters, DESCRIPTOR, find)
         self.name = described["name"]
+        self._described, self._find = described, find
         self._decoders = [(r["type"], make_decoder(r)) for r in described["results"]]
         return self
+
+    def with_memory(self, memories: Mapping[int, Memory]) -> Self:
+        """This function, told where it uses the arrays that the compiler lost track of.
+
+        The keys count arguments from 0. "any" is for one that it only copies.
+        """
+        arguments = dict(enumerate(self._described["arguments"]))
+        for index, memory in memories.items():
+            if memory not in get_args(Memory):
+                raise ValueError(f"expected 'host', 'device' or 'any', not {memory!r}")
+            if index not in arguments or not takes_array(arguments[index]):
+                raise ValueError(f"@{self.name} has no array as argument {index!r}")
+            known = arguments[index].get("memory", "any")
+            if known not in ("any", memory):
+                raise ValueError(f"@{self.name} uses argument {index} on the {known}")
+            arguments[index] = arguments[index] | {"memory": memory}
+        described = self._described | {"arguments": list(arguments.values())}
+        return type(self)(described, self._find)
 
     def __call__(self, *arguments: object, stream: object = None) -> Any:
         """Returns None, the one result, or a tuple of several."""

@@ -31,7 +31,7 @@ class View:
 class BoundLaunch:
     def __call__(self) -> None: ...
 
-class Kernel:
+class _Callee:
     def __new__(
         cls,
         name: str,
@@ -40,6 +40,8 @@ class Kernel:
         find: Callable[[], int],
         /,
     ) -> Self: ...
+
+class Kernel(_Callee):
     def launch(self, *arguments: object, **options: Unpack[LaunchOptions]) -> None: ...
     def bind(
         self, *arguments: object, **options: Unpack[LaunchOptions]
@@ -47,15 +49,7 @@ class Kernel:
     def _occupancy(self, query: int, /, **options: Unpack[ShapeOptions]) -> int: ...
     def _attribute(self, attribute: int, /) -> int: ...
 
-class Function:
-    def __new__(
-        cls,
-        name: str,
-        parameters: _Parameters,
-        convention: int,
-        find: Callable[[], int],
-        /,
-    ) -> Self: ...
+class Function(_Callee):
     def _call(self, results: int, stream: object, /, *arguments: object) -> bytes: ...
 
 def survey_device(index: int, /) -> _DeviceFields | None: ...

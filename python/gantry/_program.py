@@ -2,6 +2,7 @@
 """Compiling, saving and loading programs."""
 
 import os
+import struct
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,8 +14,21 @@ from gantry._compiler import Source, run_compiler
 from gantry._device import devices
 from gantry._errors import CompileWarning, Diagnostic, Error
 from gantry._kernel import Function, Kernel
-from gantry._library import Library, read_description
+from gantry._library import Library
+from gantry._saved import read_file, seal
 from gantry._signature import BARE_POINTER, FIELDS, make_kernel_parameters
+
+_DESCRIPTION_VERSION = 1
+#: What reading fields of the wrong size, type or depth raises.
+_DAMAGE = (
+    AttributeError,
+    LookupError,
+    OverflowError,
+    RecursionError,
+    TypeError,
+    ValueError,
+    struct.error,
+)
 
 _T = TypeVar("_T")
 
@@ -78,9 +92,11 @@ class Program:
         """The kernels as AMDGPU assembly or PTX, for one target or for all."""
         if not self._source:
             raise Error("a loaded program has no source to make assembly from")
-        if target is not None and target not in self.targets:
-            raise ValueError(f"the program is for {self.targets}, not {target!r}")
-        targets = target or ",".join(self.targets)
+        targets = self.targets
+        if target is not None:
+            targets = [t for t in targets if target.lower() in (t, t.split(":")[0])]
+            if not targets:
+                raise ValueError(f"the program is for {self.targets}, not {target!r}")
         output = run_compiler(self._source, "--emit=asm", *_target_option(targets))
         return output.data.decode(errors="replace")
 
@@ -88,7 +104,7 @@ class Program:
         """Writes the program as a shared library, atomically."""
         draft = Path(path).with_name(f".gantry-{os.urandom(8).hex()}")
         try:
-            draft.write_bytes(self._library.data)
+            draft.write_bytes(seal(self._library.data))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -97,8 +113,8 @@ class Program:
         return f"<Program for {self.targets}: {[*self.kernels, *self.functions]}>"
 
 
-def _target_option(targets: str) -> list[str]:
-    return [f"--target={targets}"] if targets else []
+def _target_option(targets: Sequence[str]) -> list[str]:
+    return [f"--target={','.join(targets)}"] if targets else []
 
 
 def _is_file_name(text: str) -> bool:
@@ -135,14 +151,14 @@ def compile(
         targets = list(dict.fromkeys(device.target for device in devices()))
     elif not targets:
         raise ValueError("targets is empty")
-    chips = targets if isinstance(targets, str) else ",".join(targets)
+    chips = [targets] if isinstance(targets, str) else targets
     flags = (*options, *([] if cache else ["--no-cache"]))
     request = Source(*_read_source(source), str(Path.cwd()), flags)
     output = run_compiler(request, "--emit=shared", *_target_option(chips))
     for diagnostic in output.diagnostics:
         if diagnostic.severity == "warning":
             warnings.warn(str(diagnostic), CompileWarning, stacklevel=2)
-    library = Library(output.data, output.description["name"], request.name)
+    library = Library(output.data, output.description, request.name)
     return Program(library, output.description, request, output.diagnostics)
 
 
@@ -152,7 +168,21 @@ def load(path: str | os.PathLike[str]) -> Program:
     This needs no LLVM. The file holds native code, so load only what you trust.
     """
     data, origin = Path(path).read_bytes(), repr(os.fspath(path))
-    description = read_description(data, origin)
-    library = Library(data, description["name"], origin)
-    library.load()
-    return Program(library, description)
+    try:
+        code, description = read_file(data)
+        if (version := description["version"]) > _DESCRIPTION_VERSION:
+            raise Error(
+                f"cannot load {origin}: it has version {version}, but this Gantry "
+                f"reads up to version {_DESCRIPTION_VERSION}"
+            )
+        library = Library(code, description, origin)
+        program = Program(library, description)
+        # All of the description is read before any code runs.
+        _ = program.targets, program.kernels, program.functions
+        library.load()
+    except _DAMAGE:
+        raise Error(
+            f"cannot load {origin}: it is damaged, or not made by Program.save or "
+            "'gantry compile --emit shared'"
+        ) from None
+    return program

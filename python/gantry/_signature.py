@@ -11,7 +11,7 @@ from gantry._elements import BY_MLIR, UNSIGNED, read_integer
 
 # The enumerations of Arguments.h.
 _INTEGER, _FLOAT, _BYTES, _POINTER, _MEMREF = range(5)
-_MEMORIES = {None: 0, "host": 1, "device": 2}
+_MEMORIES = {None: 0, "any": 1, "host": 2, "device": 3}
 FIELDS, BARE_POINTER, DESCRIPTOR = range(3)
 _DYNAMIC = -(2**63)
 
@@ -61,10 +61,12 @@ def _refuse(value: object) -> NoReturn:
 def _make_memref(argument: Described, memory: int) -> Parameter:
     if element := BY_MLIR.get(argument["element"]):
         bits, codes = element.bits, 1 << element.code
-    elif integer := read_integer(argument["element"]):
+    elif (integer := read_integer(argument["element"])) and integer[0] % 8 == 0:
         bits, codes = integer
     else:
         return Parameter(argument["type"], _BYTES, encode=_refuse)
+    if len(argument["shape"]) != len(argument["strides"]):
+        raise ValueError("a memref has a stride for each axis")
 
     def fix(size: int | None) -> int:
         return _DYNAMIC if size is None else size
@@ -80,6 +82,10 @@ def _make_memref(argument: Described, memory: int) -> Parameter:
         offset=fix(argument["offset"]),
         row_major=argument["row_major"],
     )
+
+
+def takes_array(argument: Described) -> bool:
+    return argument["kind"] in ("memref", "pointer")
 
 
 def make_parameter(
@@ -107,6 +113,8 @@ def make_kernel_parameters(kernel: Described) -> tuple[Parameter, ...]:
         parameters.append(make_parameter(argument, "device", size))
         has_fields = argument["kind"] == "memref" and not kernel["bare_pointers"]
         position += 3 + 2 * len(argument["shape"]) if has_fields else 1
+    if position != len(kernel["parameters"]):
+        raise ValueError("the arguments do not add up to the parameters")
     return tuple(parameters)
 
 

@@ -2,6 +2,7 @@
 """What several of the tests use."""
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -62,6 +63,18 @@ def simulator_path():
 def count_loaded_programs():
     maps = Path("/proc/self/maps").read_text().splitlines()
     return len({line.split()[4] for line in maps if "memfd:gantry-program" in line})
+
+
+def mutate(data, count):
+    """Yields copies of `data` that are cut short, or have a few bytes changed."""
+    rng = random.Random(0)
+    for _ in range(count):
+        copy = bytearray(data)
+        # Headers, which matter most, lie at both ends.
+        places = rng.choice([range(len(data)), range(64), range(-64, 0)])
+        for place in rng.sample(places, rng.randint(1, 3)):
+            copy[place] ^= rng.choice([1, 0x80, rng.randrange(1, 256)])
+        yield data[: rng.randrange(len(data))] if rng.random() < 0.1 else bytes(copy)
 
 
 def write_constant(value):

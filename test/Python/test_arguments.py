@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Scalars and NumPy arrays, for kernels and host functions."""
 
+import copy
 import re
 import struct
 
@@ -175,6 +176,48 @@ def test_function_with_device_memory(program):
     assert (device.numpy() == 2 * x).all()
 
 
+def test_function_with_unknown_memory(program):
+    obscure, peek = program.functions["obscure"], program.functions["peek"]
+    host, device = floats(1, 3), gantry.to_device(floats(1, 4))
+    message = r"argument 0 .* cannot tell .* with_memory\({0: 'host'}\)"
+    for array in device, host:
+        with pytest.raises(ValueError, match=message):
+            obscure(array, array, True)
+        with pytest.raises(ValueError, match=message):
+            peek(array)
+
+    told = obscure.with_memory({0: "host", 1: "device"})
+    assert told(host, device, True) == 3
+    assert device.numpy()[0] == 8
+    assert told(floats(1, 5), host, True) == 5
+    assert host[0] == 6
+    with pytest.raises(ValueError, match=r"argument 0 .* uses it on the host"):
+        told(device, device, True)
+    assert peek.with_memory({0: "host"})(host) == peek(host.ctypes.data) == 6
+
+
+def test_function_with_any_memory(program):
+    transfer = program.functions["transfer"].with_memory({0: "any", 1: "any"})
+    device, host = gantry.empty(3, np.float32), floats(3)
+    transfer(floats(3, 5), device)
+    transfer(device, host)
+    assert host.tolist() == [5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("name", "memories", "message"),
+    [
+        ("obscure", {0: "gpu"}, "expected 'host', 'device' or 'any', not 'gpu'"),
+        ("obscure", {2: "host"}, "@obscure has no array as argument 2"),
+        ("obscure", {-1: "host"}, "@obscure has no array as argument -1"),
+        ("double_on_host", {0: "any"}, "uses argument 0 on the host"),
+    ],
+)
+def test_bad_memory(program, name, memories, message):
+    with pytest.raises(ValueError, match=message):
+        program.functions[name].with_memory(memories)
+
+
 def test_function_failures(program):
     program.functions["require"](True)
     with pytest.raises(gantry.DeviceError, match=r"user.py:3:1: .* required") as caught:
@@ -182,15 +225,21 @@ def test_function_failures(program):
     assert caught.value.status == "assertion"
     with pytest.raises(TypeError, match=r"@same returns memref<\?xf32>, which"):
         program.functions["same"](floats(1))
+    with pytest.raises(TypeError, match=r"xi4>\): Python cannot pass this type"):
+        program.functions["nibbles"](np.zeros(1, np.int8))
 
 
 def test_device_arrays():
     values = np.arange(24, dtype=np.complex64).reshape(2, 3, 4).T
     assert (gantry.to_device(values).numpy() == values).all()
     assert gantry.empty((0, 3), bool).numpy().shape == (0, 3)
+    with pytest.raises(TypeError, match="cannot be copied or pickled"):
+        copy.deepcopy(gantry.Stream())
+    with pytest.raises(BufferError, match="shared in place"):
+        gantry.empty(1, bool).__dlpack__(copy=True)
     with pytest.raises(TypeError, match="cannot hold object"):
         gantry.empty(1, object)
-    for shape in (-1, -1), (2**40, 2**40):
+    for shape in (-1, -1), (2**40, 2**40), 2**64 + 1, (0, 2**40, 2**40):
         with pytest.raises(ValueError, match="no array can have the shape"):
             gantry.empty(shape, np.int8)
     with pytest.raises(gantry.DeviceError, match="cannot allocate") as caught:

@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 from gantry import _compiler
 from support import (
-    KERNELS,
     count_loaded_programs,
     find_llvm_tool,
     needs_compiler,
@@ -42,6 +41,41 @@ def test_every_form_of_source(tmp_path):
         assert read_constant(gantry.compile(source, "gfx1250")) == 5
 
 
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff" + text,
+        lambda text: text.strip() + " // größer",
+    ],
+    ids=["crlf", "byte-order mark", "no final newline"],
+)
+def test_text_as_people_save_it(tmp_path, monkeypatch, rewrite):
+    folder = tmp_path / "mes données"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    text = rewrite(write_constant(5))
+    Path("数 5.mlir").write_bytes(text.encode())
+    for source in text, "数 5.mlir":
+        gantry.compile(source, "GFX1250").save("数 5.so")
+        assert read_constant(gantry.load("数 5.so")) == 5
+
+
+def test_names_beyond_ascii(tmp_path):
+    text = write_constant(6).replace("@set", '@"größe"').replace("@get", '@"取 %s"')
+    gantry.compile(text, "gfx1250").save(tmp_path / "names.so")
+    program, x = gantry.load(tmp_path / "names.so"), np.zeros((), np.int32)
+    program.kernels["größe"].launch(x, grid=1, block=1)
+    assert x == program.functions["取 %s"]() == 6
+    with pytest.raises(TypeError, match="@取 %s takes 0 arguments"):
+        program.functions["取 %s"](1)
+
+
+def test_simulated_chip_in_capitals():
+    code = "import gantry; gantry.use_simulator('GFX942'); print(gantry.devices())"
+    assert "target='gfx942:" in run_python(code).stdout
+
+
 def test_targets_default_to_the_devices(program):
     assert program.targets == [device.target for device in gantry.devices()]
     code = "import gantry, sys; print(gantry.compile(sys.argv[1]).targets)"
@@ -61,6 +95,7 @@ def test_assembly(program, saved):
     assert "s_endpgm" in small.assembly("gfx1250")
     assert ".entry set" not in small.assembly("gfx1250")
     assert ".entry set" in small.assembly()
+    assert "amdhsa--gfx942:" in program.assembly("GFX942")
     with pytest.raises(ValueError, match="not 'gfx942'"):
         small.assembly("gfx942")
     with pytest.raises(gantry.Error, match="no source"):
@@ -82,6 +117,18 @@ def test_options():
         gantry.compile("", options=["--target=gfx942"])
     with pytest.raises(ValueError, match="empty"):
         gantry.compile("", [])
+
+
+def test_input_limit():
+    with pytest.raises(gantry.CompileError, match="over 256 MiB"):
+        gantry.compile(bytes((256 << 20) + 1))
+
+
+def test_compiler_of_another_version(monkeypatch):
+    monkeypatch.setattr(_compiler, "_idle", [])
+    monkeypatch.setattr(_compiler, "_PROTOCOL", 0)
+    with pytest.raises(gantry.Error, match="another version than this package"):
+        gantry.compile("")
 
 
 def test_error_has_its_location(tmp_path):
@@ -203,23 +250,3 @@ def test_unloading():
     del kernel
     assert count_loaded_programs() == before
     assert x.numpy() == 4
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda data: b"", "damaged"),
-        (lambda data: KERNELS.read_bytes(), "damaged"),
-        (lambda data: data[: len(data) // 2], "damaged"),
-        (lambda data: data[:-1], "damaged"),
-        (lambda data: Path(gantry._native.__file__).read_bytes(), "not made by"),
-        (lambda data: data.replace(b'{"version":1', b'{"version":2'), "version 2"),
-        (lambda data: data.replace(b"GNTP\1", b"GNTP\2"), "version 2"),
-        (lambda data: data.replace(b"libgantry_", b"libabsent_"), "libabsent_"),
-    ],
-)
-def test_bad_file(saved, tmp_path, damage, message):
-    path = tmp_path / "bad.so"
-    path.write_bytes(damage(saved.read_bytes()))
-    with pytest.raises(gantry.Error, match=f"cannot load '.*bad.so': .*{message}"):
-        gantry.load(path)

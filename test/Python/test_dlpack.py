@@ -144,6 +144,25 @@ def test_array_of_another_driver(kernels):
         kernels["add"].launch(x, x, x, items=2)
 
 
+def test_malformed_exports(kernels):
+    def launch(capsule):
+        x = Foreign(floats(2))
+        x.__dlpack__ = lambda **options: capsule
+        kernels["add"].launch(x, x, x, items=2)
+
+    with pytest.raises(TypeError, match="__dlpack__ gave 7, not a tensor"):
+        launch(7)
+    versioned = gantry.to_device(floats(2)).__dlpack__(max_version=(1, 0))
+    address = get_pointer(versioned, b"dltensor_versioned")
+    ctypes.c_uint32.from_address(address).value = 2
+    with pytest.raises(TypeError, match="DLPack 2 is not supported"):
+        launch(versioned)
+    legacy = gantry.to_device(floats(2)).__dlpack__()
+    POINTER.from_address(get_pointer(legacy, b"dltensor")).value = None
+    with pytest.raises(ValueError, match="the array has no memory"):
+        launch(legacy)
+
+
 @pytest.mark.parametrize("kind", [Tensor, Foreign])
 def test_arrays_live_until_the_launch_ends(kernels, current, kind):
     total, x = gantry.empty(2, np.float32), kind(floats(2, 1))

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Launch options, queries, failures and waits."""
 
+import contextlib
+import functools
 import os
 import re
 import signal
@@ -13,11 +15,8 @@ import gantry
 import numpy as np
 import pytest
 from support import (
-    find_llvm_tool,
     floats,
-    needs_compiler,
     needs_simulator,
-    run,
     run_python,
 )
 
@@ -59,14 +58,31 @@ def test_limits(kernels):
     with pytest.raises(gantry.DeviceError, match=f"{most + 1}.*{most}") as caught:
         find_sizes(kernels, grid=most + 1, block=256, cooperative=True)
     assert caught.value.status == "limit"
-    for options in (
-        {"grid": 2**32 + 1},
-        {"grid": -1},
-        {"grid": 1, "shared_memory": 2**32},
-        {"grid": 1, "block": 256, "shared_memory_per_thread": 4096},
-    ):
-        with pytest.raises(gantry.DeviceError):
-            find_sizes(kernels, **options)
+
+
+@pytest.mark.parametrize("size", [-1, 1 - 2**32, 2**32 + 1, 2**63 - 1, 2**64 + 1])
+@pytest.mark.parametrize(
+    "option",
+    ["grid", "items", "block", "cluster", "shared_memory", "shared_memory_per_thread"],
+)
+def test_size_is_never_truncated(kernels, option, size):
+    """Cut to 32 bits, most of these would be 1."""
+    options = {"block": 1} | ({} if option == "items" else {"grid": 1})
+    refusal = gantry.DeviceError if size < 2**63 else ValueError
+    with pytest.raises(refusal):
+        find_sizes(kernels, **options | {option: size})
+    if option not in ("grid", "items"):
+        with contextlib.suppress(refusal):
+            options = {"block": 1, option: size}
+            assert kernels["sizes"].occupancy("suggested_grid", **options) == 0
+
+
+@pytest.mark.parametrize("number", [-1, 2**32])
+def test_bad_device_number(number):
+    allocate = functools.partial(gantry.empty, 1, bool)
+    for use in gantry.set_device, gantry.Stream, gantry.Event, allocate:
+        with pytest.raises(ValueError, match=f"no device can have the number {number}"):
+            use(number)
 
 
 @needs_simulator
@@ -237,28 +253,3 @@ def test_work_goes_on_after_an_interrupt(kernels):
     while sys.getrefcount(x) > references:
         gantry.synchronize()
     assert x == 4 * steps
-
-
-@needs_compiler
-@needs_simulator
-def test_foreign_code_object(tmp_path):
-    source, code = tmp_path / "fill.cl", tmp_path / "fill.hsaco"
-    source.write_text("""
-        typedef struct { int base, step; } Line;
-        kernel void fill(global float *x, float scale, Line line) {
-          int i = __builtin_amdgcn_workitem_id_x();
-          x[i] = scale * (line.base + line.step * i);
-        }""")
-    flags = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-nogpulib", "-O2"]
-    run(find_llvm_tool("clang"), *flags, source, "-o", code)
-
-    fill = gantry.CodeObject(code).kernel("fill", ["ptr", "f32", 8])
-    line = np.array([3, 2], np.int32)
-    for options in {}, {"cluster": 2}, {"cooperative": True}:
-        x = floats(4)
-        fill.launch(x, 0.5, line, grid=2, block=4, **options)
-        assert x.tolist() == [1.5, 2.5, 3.5, 4.5]
-    with pytest.raises(TypeError, match="3 parameters, but 1 types"):
-        gantry.CodeObject(code.read_bytes()).kernel("fill", ["ptr"])
-    with pytest.raises(gantry.DeviceError, match="absent"):
-        gantry.CodeObject(code).kernel("absent", [])

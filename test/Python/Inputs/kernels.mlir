@@ -154,6 +154,32 @@ func.func @double_on_host(%x: !floats) -> index {
   return %n : index
 }
 
+// The selects hide from the compiler that %host is read here, and %device by a
+// kernel.
+func.func @obscure(%host: !floats, %device: !floats, %flag: i1) -> f32 {
+  %c0 = arith.constant 0 : index
+  %x = arith.select %flag, %host, %device : !floats
+  %y = arith.select %flag, %device, %host : !floats
+  gpu_launch.kernel @kernels::@add grid(1) block(1)
+      args(%y : !floats, %y : !floats, %y : !floats)
+  %first = memref.load %x[%c0] : !floats
+  return %first : f32
+}
+
+func.func @peek(%address: !llvm.ptr) -> f32 {
+  %value = llvm.load %address : !llvm.ptr -> f32
+  return %value : f32
+}
+
+func.func @transfer(%from: !floats, %to: !floats) {
+  gpu.memcpy %to, %from : !floats, !floats
+  return
+}
+
+func.func @nibbles(%x: memref<?xi4>) {
+  return
+}
+
 func.func @echo(%a: i1, %b: i8, %c: ui64, %d: f16, %e: bf16, %f: f32, %g: f64)
     -> (i1, i8, ui64, f16, bf16, f32, f64) {
   return %a, %b, %c, %d, %e, %f, %g : i1, i8, ui64, f16, bf16, f32, f64
