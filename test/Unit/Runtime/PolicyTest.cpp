@@ -6,7 +6,7 @@
 
 #include "Harness.h"
 
-#include <thread>
+#include <future>
 
 namespace gantry::test {
 
@@ -321,21 +321,39 @@ TEST(Cache, DescriptorGivesTheFunctionLevel) {
 
 TEST(Cache, NeverLeaksBetweenThreads) {
   useSimulator();
+  setenv("GANTRY_TRACE", "1", 1);
   Program program;
-  // Each launch's grid tells what it asked for, whichever thread looks.
-  std::vector<std::thread> threads;
-  for (int32_t cache : {-1, 1, 2, 3})
-    threads.emplace_back([&, cache] {
-      for (int i = 0; i < 1500; ++i) {
-        ASSERT_OK(
-            program.add(Config(cache + 2, 1).prefer(cache), nullptr, 0, 0));
-        GantrySimLaunch launch = getLastLaunch();
-        ASSERT_EQ(launch.carveout + 2, int32_t(launch.grid[0]));
-        std::this_thread::yield();
-      }
+  // A launch prints its trace after it has set the preference and before it is
+  // queued. Just then, another thread asks for a different one.
+  struct Rival {
+    Kernel &kernel;
+    std::future<int64_t> answer;
+  } rival = {program.add, {}};
+  cookie_io_functions_t hooks = {};
+  hooks.write = [](void *cookie, const char *, size_t size) -> ssize_t {
+    auto &rival = *static_cast<Rival *>(cookie);
+    rival.answer = std::async(std::launch::async, [&rival] {
+      return rival.kernel.query(GANTRY_OCCUPANCY_ACTIVE_BLOCKS,
+                                Config().prefer(90));
     });
-  for (std::thread &thread : threads)
-    thread.join();
+    rival.answer.wait_for(std::chrono::milliseconds(200));
+    return size;
+  };
+  FILE *trace = fopencookie(&rival, "w", hooks);
+  setlinebuf(trace);
+
+  // The first launch finds its preference in place; the second changes it.
+  program.add.query(GANTRY_OCCUPANCY_ACTIVE_BLOCKS, Config().prefer(10));
+  for (int32_t cache : {10, 20}) {
+    FILE *original = std::exchange(stderr, trace);
+    GantryStatus status = program.add(Config().prefer(cache), nullptr, 0, 0);
+    stderr = original;
+    ASSERT_OK(status);
+    ASSERT_TRUE(rival.answer.valid());
+    EXPECT_GT(rival.answer.get(), 0);
+    EXPECT_EQ(getLastLaunch().carveout, cache);
+  }
+  fclose(trace);
 }
 
 TEST(Trace, SaysWhatWasAskedAndDone) {
