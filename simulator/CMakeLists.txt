@@ -14,11 +14,10 @@ add_library(GantrySimMachine STATIC
   Machine/Device.cpp
   Machine/Dispatch.cpp
   Machine/InitialState.cpp
+  Machine/LdsCopies.cpp
   Machine/Memory.cpp
   Machine/Reports.cpp
   Machine/Residency.cpp
-  Machine/TensorDescriptor.cpp
-  Machine/LdsCopies.cpp
 )
 target_include_directories(GantrySimMachine PUBLIC include)
 target_link_libraries(GantrySimMachine PUBLIC GantrySimISA)

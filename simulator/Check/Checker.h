@@ -18,7 +18,7 @@
 
 #include "Check/Clock.h"
 #include "Check/Shadow.h"
-#include "Machine/LdsCopy.h"
+#include "ISA/LdsCopy.h"
 
 #include <map>
 #include <optional>

@@ -21,6 +21,7 @@ add_library(GantrySimISA STATIC
   ScalarOps.cpp
   Syntax.cpp
   Table.cpp
+  TensorDescriptor.cpp
   Transfer.cpp
   TransferNames.cpp
   Wave.cpp

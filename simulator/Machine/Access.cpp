@@ -164,14 +164,7 @@ Step Dispatch::controlCache(Wave &wave, CacheOperation operation, Scope scope) {
 
 Step Dispatch::wait(Wave &base, Counter counter, unsigned limit) {
   ResidentWave &wave = resident(base);
-  if (!wave.copies.empty()) {
-    // gfx9 counts its copies to LDS among the ordinary loads, which are not
-    // tracked, so any of them may be the ones that are left outstanding.
-    if (chip.family == Family::Gfx9 && counter == Counter::Load)
-      landOldest(wave, Counter::Async, 0);
-    else
-      landOldest(wave, counter, limit);
-  }
+  landOldest(wave, counter, limit);
   if (checker && counter == Counter::Store && limit == 0)
     checker->completeStores(wave.checked);
   return Step::Continue;

@@ -8,8 +8,8 @@
 #define GANTRY_SIMULATOR_MACHINE_BLOCK_H
 
 #include "Check/Checker.h"
+#include "ISA/LdsCopy.h"
 #include "Loader/CodeObject.h"
-#include "Machine/LdsCopy.h"
 
 #include <array>
 #include <map>

@@ -121,7 +121,7 @@ private:
     return !isAbandoned && (checker || launch->isCooperative);
   }
 
-  // Copies.cpp
+  // LdsCopies.cpp
   Step start(ResidentWave &wave, LdsCopy copy);
   void land(ResidentWave &wave, size_t index);
   void landOldest(ResidentWave &wave, Counter counter, unsigned limit);

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GANTRY_SIMULATOR_MACHINE_LDSCOPY_H
-#define GANTRY_SIMULATOR_MACHINE_LDSCOPY_H
+#ifndef GANTRY_SIMULATOR_ISA_LDSCOPY_H
+#define GANTRY_SIMULATOR_ISA_LDSCOPY_H
 
 #include "ISA/Machine.h"
 
@@ -47,4 +47,4 @@ llvm::Expected<LdsCopy> decodeTensorCopy(const TensorCopy &request,
 
 } // namespace gantry::sim
 
-#endif // GANTRY_SIMULATOR_MACHINE_LDSCOPY_H
+#endif // GANTRY_SIMULATOR_ISA_LDSCOPY_H
