@@ -38,15 +38,3 @@ add_dependencies(GantrySimDeviceTests
   gantry_sim gantry_sim_hip72 gantry_sim_hip63 GantrySimKernels
   GantrySimKernelsO0 GantrySimKernelsWave64 GantrySimKernelsCuMode
   GantrySimKernelsGfx1250 GantrySimKernelsUndefined)
-
-if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  set(loader ${PROJECT_SOURCE_DIR}/simulator/Loader)
-  add_executable(gantry-fuzz-loader EXCLUDE_FROM_ALL LoaderFuzzer.cpp
-    ${loader}/CodeObject.cpp ${loader}/Metadata.cpp ${loader}/SourceLines.cpp)
-  target_include_directories(gantry-fuzz-loader PRIVATE ${loader}/..)
-  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  target_compile_options(gantry-fuzz-loader PRIVATE -O1 -g1 ${sanitizers})
-  target_link_options(gantry-fuzz-loader PRIVATE ${sanitizers})
-  gantry_link_llvm(gantry-fuzz-loader PRIVATE
-    COMPONENTS BinaryFormat Object)
-endif()

@@ -116,7 +116,7 @@ TEST_P(CheckTest, EveryFenceOfAGridBarrierThatMattersIsMissed) {
       {"ClusterRelease", release, isGfx1250},
       {"ClusterAcquire", acquire, isGfx1250},
       // gfx9 encodes atomics of both scopes alike.
-      {"NarrowAdd", "global race", !isGfx9},
+      {"NarrowAdd", "their scope does not include both blocks", !isGfx9},
       {"NoAgentAcquire", acquire, true},
       {"NarrowAcquire", acquire, true},
       // Only gfx1201 spreads a block over two caches.

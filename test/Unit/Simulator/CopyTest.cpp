@@ -201,6 +201,22 @@ TEST_F(CopyTest, ReportsBadDescriptors) {
       says(runWith(d->group1, 144, 999), {"719: malformed", "exceeds"}));
   EXPECT_TRUE(says(runWith(d->group0, 32, 16), {"700", "LDS store"}));
   EXPECT_TRUE(says(runWith(d->group1, 190, 1), {"700", "global load"}));
+
+  describe({{2, 9, 1}, {17, 50, 10}});
+  setBits(d->group0, 31, 1);
+  EXPECT_TRUE(says(run(34, Waits), {"719: malformed", "gathers more rows"}));
+  describe({{2, 9, 1}});
+  setBits(d->group1, 19, 1);
+  setBits(d->group2, 112, 256);
+  EXPECT_TRUE(says(run(2, Waits), {"719: malformed", "more than 256 times"}));
+}
+
+TEST_F(CopyTest, ReportsBadBarrierObjects) {
+  EXPECT_EQ(hip.run("Copies.arriveAt", {1, 1, 16}, 8), "");
+  EXPECT_TRUE(says(hip.run("Copies.arriveAt", {1, 1, 16}, 4),
+                   {"719", "not aligned to 8 bytes"}));
+  EXPECT_TRUE(says(hip.run("Copies.arriveAt", {1, 1, 16}, 16),
+                   {"700", "8-byte LDS atomic at 0x10"}));
 }
 
 TEST_F(CopyTest, CountsWhatMulticastSaves) {

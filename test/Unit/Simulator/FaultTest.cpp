@@ -25,6 +25,10 @@ TEST_P(FaultTest, GlobalOutOfBounds) {
   EXPECT_TRUE(says(hip.run("Faults.loadAt", {1, 20}, data, -1L, data),
                    {"700", "global load", "offset -4 of", "lane 0"}));
   EXPECT_TRUE(says(hip.run("Faults.storeAt", {1, 1}, nullptr, -1L), {"700"}));
+  int onHost = 0;
+  EXPECT_TRUE(
+      says(hip.run("Faults.storeAt", {1, 1}, &onHost, 0L),
+           {"700", "in no allocation; host memory must be registered"}));
   // The device is usable again once the fault has been reported.
   EXPECT_EQ(hip.run("Faults.storeAt", {1, 20}, data, 0L), "");
 }
@@ -85,6 +89,14 @@ TEST_P(FaultTest, TrapsAndInvalidInstructions) {
   EXPECT_EQ(hip.run("Faults.runWord", {1, 1}, 0), "");
   EXPECT_TRUE(says(hip.run("Faults.runWord", {1, 1}, 1),
                    {"719: these bytes are no", "kernel 'runWord'"}));
+  EXPECT_TRUE(
+      says(hip.run("Faults.call", {1, 1}, 0x40L),
+           {"719: the wave has left", "address 0x40, outside the code"}));
+}
+
+TEST(BarrierFaultTest, TheTrapHandlersIsNotForKernels) {
+  EXPECT_TRUE(says(Hip().run("Faults.signalTrapBarrier", {1, 1}),
+                   {"719: a kernel on gfx1250 has no barrier -2"}));
 }
 
 enum Spin { Sleeping, Busy, Counting, WithBarriers };
@@ -111,6 +123,12 @@ TEST(DeadlockTest, SpinningWhileCounting) {
   EXPECT_EQ(hip.run("Faults.meet", {2, 1024}, hip.allocate(4), Counting), "");
   EXPECT_TRUE(says(hip.run("Faults.meet", {3, 1024}, hip.allocate(4), Counting),
                    {"719: deadlock", "spinning"}));
+}
+
+TEST(DeadlockTest, ListsOnlyTheFirstPlaces) {
+  EXPECT_TRUE(says(Hip("gfx942", "").run("Faults.stay", {1, 640}),
+                   {"719: deadlock", "1 wave is in a loop that changes nothing",
+                    "and more at 2 other instructions"}));
 }
 
 TEST_P(FaultTest, ALongLoopIsNoDeadlock) {

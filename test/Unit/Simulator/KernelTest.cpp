@@ -165,6 +165,16 @@ TEST(DispatchTest, RefusesTooMuchLds) {
                    {"719", "cannot be dispatched", "65792 bytes of LDS"}));
 }
 
+TEST(DispatchTest, RefusesShapesThatHipLetsThrough) {
+  Hip hip;
+  EXPECT_TRUE(
+      says(hip.run("Compute.bounded", {{1 << 16, 1 << 15, 1}, {33, 1, 1}}),
+           {"719", "at most 2^32 - 1 waves"}));
+  // The packet keeps only the low byte of each size.
+  EXPECT_TRUE(says(hip.run("Compute.bounded", Shape(256, 1).clustered(256)),
+                   {"719", "its cluster is empty"}));
+}
+
 TEST(DispatchTest, LaunchesOfTwoStreamsOverlap) {
   Hip hip;
   void *function = hip.load("Compute.handShake");

@@ -26,6 +26,47 @@ protected:
     return load(bytes);
   }
 
+  template <typename T>
+  T read(size_t offset) const {
+    T value;
+    std::memcpy(&value, &image[offset], sizeof(value));
+    return value;
+  }
+
+  /// Where the header of the first segment of a type is.
+  size_t findSegment(uint32_t type) const {
+    size_t offset = read<Elf64_Ehdr>(0).e_phoff;
+    while (read<Elf64_Phdr>(offset).p_type != type)
+      offset += sizeof(Elf64_Phdr);
+    return offset;
+  }
+
+  /// Where the contents of the first section of a type are.
+  size_t findSection(uint32_t type) const {
+    size_t offset = read<Elf64_Ehdr>(0).e_shoff;
+    while (read<Elf64_Shdr>(offset).sh_type != type)
+      offset += sizeof(Elf64_Shdr);
+    return read<Elf64_Shdr>(offset).sh_offset;
+  }
+
+  size_t findSymbol(const std::string &name) const {
+    const char *names = &image[findSection(SHT_STRTAB)];
+    size_t offset = findSection(SHT_DYNSYM);
+    while (names + read<Elf64_Sym>(offset).st_name != name)
+      offset += sizeof(Elf64_Sym);
+    return offset;
+  }
+
+  /// Read-only data lies at the same offset in the file and in the image.
+  size_t findDescriptor(const std::string &kernel) const {
+    return read<Elf64_Sym>(findSymbol(kernel + ".kd")).st_value;
+  }
+
+  /// Where the first value of a key in the metadata is.
+  size_t findValue(const std::string &key) const {
+    return image.find(key) + key.size();
+  }
+
   Hip hip;
   std::string image = hip.readImage("Compute");
 };
@@ -50,6 +91,63 @@ TEST_F(LoaderTest, SaysWhatIsMalformed) {
                    {malformed, "kernel 'store'", "descriptor is missing"}));
   EXPECT_TRUE(says(load(hip.readImage("Undefined")),
                    {malformed, "symbol 'missing' is undefined"}));
+}
+
+TEST_F(LoaderTest, ChecksEachTable) {
+  size_t note = findSegment(PT_NOTE), relocation = findSection(SHT_RELA);
+  const struct {
+    size_t offset;
+    uint32_t value;
+    const char *problem;
+  } cases[] = {
+      {note + offsetof(Elf64_Phdr, p_type), PT_NULL, "no AMDGPU metadata note"},
+      {note + offsetof(Elf64_Phdr, p_offset), 2, "a note is misaligned"},
+      {findSegment(PT_LOAD) + offsetof(Elf64_Phdr, p_memsz), 1u << 31, "1 GiB"},
+      {findSymbol("bias") + offsetof(Elf64_Sym, st_size), 1u << 31,
+       "symbol 'bias' lies outside the image"},
+      {relocation + offsetof(Elf64_Rela, r_info), 99, "relocation type 99"},
+      {relocation, 1u << 31, "a relocation lies outside the image"},
+      {findDescriptor("store") + 16, 4, "its entry point is misaligned"}};
+  for (const auto &test : cases)
+    EXPECT_TRUE(says(loadWith(test.offset, test.value), {"200", test.problem}));
+  EXPECT_TRUE(says(loadWith<uint16_t>(offsetof(Elf64_Ehdr, e_phnum), 0),
+                   {"200", "no loadable segment"}));
+  size_t table = image.size() + 1 - image.size() % 8 + 8;
+  EXPECT_TRUE(says(loadWith<uint64_t>(offsetof(Elf64_Ehdr, e_shoff), table),
+                   {"200", "a header table is misaligned"}));
+}
+
+TEST_F(LoaderTest, ChecksEachKernel) {
+  EXPECT_TRUE(says(loadWith<char>(findValue(".kernarg_segment_size") + 1, 0),
+                   {"200", "an argument lies outside the argument segment"}));
+  EXPECT_TRUE(says(loadWith<char>(findDescriptor("store") + 57, 0),
+                   {"200", "waves of 64 lanes, which gfx1250 lacks"}));
+  // A shorter key leaves room for a wider number, and the last one counts.
+  std::string bytes = image, key = "\xbb.private_segment_fixed_size";
+  bytes.replace(image.find(key), key.size() + 1,
+                "\xda\0\x15.kernarg_segment_size\xce\1\0\0\1", 29);
+  EXPECT_TRUE(says(load(bytes), {"200", "its arguments exceed 16 MiB"}));
+  image = hip.readImage("Attributes");
+  EXPECT_TRUE(says(loadWith<char>(findValue(".cluster_dims") + 1, 0),
+                   {"200", "its cluster is empty"}));
+}
+
+TEST_F(LoaderTest, ADescriptorMayAskTooMuchOfTheDevice) {
+  auto runWith = [&](size_t field, uint32_t value, unsigned numThreads) {
+    std::string bytes = image;
+    std::memcpy(&bytes[findDescriptor("uses100Vgprs") + field], &value, 4);
+    void *module = hip.get("hipModuleLoadData", bytes.data());
+    hip.launch(hip.get("hipModuleGetFunction", module, "uses100Vgprs"),
+               {1, numThreads});
+    return hip.synchronize();
+  };
+  constexpr size_t scratch = 4, rsrc1 = 48;
+  EXPECT_EQ(runWith(scratch, 1 << 20, 1), "");
+  EXPECT_TRUE(says(runWith(scratch, (1 << 20) + 1, 1),
+                   {"719", "more than 1 MiB of scratch"}));
+  EXPECT_EQ(runWith(rsrc1, 63, 128), "");
+  EXPECT_TRUE(says(runWith(rsrc1, 63, 129),
+                   {"719", "5 waves of 1024 vector registers do not fit"}));
 }
 
 TEST_F(LoaderTest, RefusesAnotherChipOrFeature) {
@@ -85,6 +183,11 @@ TEST_F(LoaderTest, PicksFromAnOffloadBundle) {
   EXPECT_EQ(load(bundle), "");
   Hip neither("gfx1201", "");
   EXPECT_TRUE(says(load(bundle), {"209: the code is for gfx1250, gfx950"}));
+
+  // The first entry's size.
+  uint64_t size = 1024;
+  std::memcpy(&bundle[40], &size, sizeof(size));
+  EXPECT_TRUE(says(load(bundle), {"200", "a segment lies outside the file"}));
 }
 
 TEST_F(LoaderTest, DamagedDebugInformationOnlyLosesTheLine) {

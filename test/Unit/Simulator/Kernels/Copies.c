@@ -89,6 +89,11 @@ KERNEL relay(GLOBAL int *in, GLOBAL int *out) {
                                                      LDS(THREAD - 32), 0, 0);
 }
 
+KERNEL arriveAt(unsigned offset) {
+  __builtin_amdgcn_ds_atomic_async_barrier_arrive_b64(
+      (LOCAL long *)((LOCAL char *)dynamicLds + offset));
+}
+
 KERNEL loadShared(GLOBAL int *in, GLOBAL int *out, int mask) {
   __builtin_amdgcn_cluster_load_async_to_lds_b32(in + THREAD, LDS(THREAD), 0, 0,
                                                  mask);

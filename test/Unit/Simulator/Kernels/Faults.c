@@ -46,6 +46,29 @@ KERNEL runWord(int condition) {
     __asm__ volatile(".long 0xffffffff");
 }
 
+KERNEL call(void (*function)(void)) { function(); }
+
+#ifdef __GFX12__
+KERNEL signalTrapBarrier(void) { __asm__ volatile("s_barrier_signal -2"); }
+#endif
+
+// Each of ten waves loops for ever in a place of its own.
+#define STAY(wave)                                                             \
+  if (__builtin_amdgcn_readfirstlane(THREAD / 64) == (wave))                   \
+  __asm__ volatile("s_branch -1 ; " #wave)
+KERNEL stay(void) {
+  STAY(0);
+  STAY(1);
+  STAY(2);
+  STAY(3);
+  STAY(4);
+  STAY(5);
+  STAY(6);
+  STAY(7);
+  STAY(8);
+  STAY(9);
+}
+
 enum Spin { Sleeping, Busy, Counting, WithBarriers };
 
 // A grid barrier, which needs all blocks resident.
