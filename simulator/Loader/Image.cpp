@@ -7,14 +7,24 @@
 #include "Loader/CodeObject.h"
 
 #include "llvm/BinaryFormat/ELF.h"
+#include "llvm/Support/MathExtras.h"
 
+#include <cerrno>
 #include <cstring>
-#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 using namespace gantry::sim;
 using namespace llvm;
 using namespace llvm::ELF;
+
+/// Being mapped is not enough: guard pages and an allocator's reserve are too.
+/// Linux reads this call's signal set ahead of refusing its bad first argument.
+static bool isReadable(uintptr_t address) {
+  return syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(uint64_t)) ==
+             0 ||
+         errno != EFAULT;
+}
 
 namespace {
 
@@ -23,19 +33,19 @@ class Probe {
 public:
   explicit Probe(const uint8_t *start) : start(start) {}
 
-  /// Extends the image over a range, unless the process has not mapped that.
+  /// Extends the image over a range, unless the process cannot read that.
   bool cover(uint64_t offset, uint64_t size) {
     constexpr uint64_t limit = uint64_t{1} << 31;
     if (offset > limit || size > limit)
       return false;
-    if (offset + size <= extent)
-      return true;
     uintptr_t begin = reinterpret_cast<uintptr_t>(start);
-    uintptr_t slack = begin % sysconf(_SC_PAGESIZE);
-    if (msync(reinterpret_cast<void *>(begin - slack), slack + offset + size,
-              MS_ASYNC) != 0)
-      return false;
-    extent = offset + size;
+    uint64_t pageSize = sysconf(_SC_PAGESIZE);
+    for (uintptr_t page = alignDown(begin + extent, pageSize);
+         offset + size > extent && page < begin + offset + size;
+         page += pageSize)
+      if (!isReadable(page))
+        return false;
+    extent = std::max(extent, offset + size);
     return true;
   }
 
