@@ -20,8 +20,7 @@ gantry_add_library(GantryDriver
     Serve.cpp
     Source.cpp
   LINK GantryPipelines gantry_runtime ${CMAKE_DL_LIBS}
-  COMPONENTS BinaryFormat Object Passes TransformUtils nativecodegen
-             ${LLVM_NATIVE_ARCH}AsmParser
+  COMPONENTS BinaryFormat Object Passes TransformUtils
   MLIR MLIRParser MLIRTargetLLVMIRExport)
 target_compile_definitions(GantryDriver PRIVATE
   GANTRY_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}"

@@ -151,26 +151,26 @@ static FailureOr<Artifact> emitHostCode(ModuleOp module,
   auto fails = [&](llvm::Error error) {
     return failed(report(context, std::move(error)));
   };
-  std::unique_ptr<llvm::TargetMachine> machine = createHostMachine();
+  HostCode host;
   if (fails(dump(request.options, "host.mlir", module)))
     return failure();
 
   // Translation folds sizes, so it must know the layout.
   module->setAttr(
       "llvm.data_layout",
-      StringAttr::get(context,
-                      machine->createDataLayout().getStringRepresentation()));
-  module->setAttr("llvm.target_triple",
-                  StringAttr::get(context, machine->getTargetTriple().str()));
-  llvm::LLVMContext llvmContext;
-  // Its verifier would write to standard error, so emitHostObject verifies.
-  std::unique_ptr<llvm::Module> translated = translateModuleToLLVMIR(
-      module, llvmContext, request.options.name, /*disableVerification=*/true);
+      StringAttr::get(
+          context, host.machine->createDataLayout().getStringRepresentation()));
+  module->setAttr(
+      "llvm.target_triple",
+      StringAttr::get(context, host.machine->getTargetTriple().str()));
+  // Its verifier would write to standard error, so emitObject verifies.
+  host.module =
+      translateModuleToLLVMIR(module, *host.context, request.options.name,
+                              /*disableVerification=*/true);
 
   Artifact artifact;
-  if (!translated || fails(dump(request.options, "host.ll", *translated)) ||
-      fails(
-          emitHostObject(*translated, *machine, request).moveInto(artifact)) ||
+  if (!host.module || fails(dump(request.options, "host.ll", *host.module)) ||
+      fails(host.emitObject(request).moveInto(artifact)) ||
       (request.isLinked() && fails(link(module, request, artifact))))
     return failure();
   return artifact;

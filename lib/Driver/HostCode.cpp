@@ -8,7 +8,7 @@
 
 #include "gantry/Conversion/GPULaunchToLLVM/DescriptionFormat.h"
 #include "gantry/Driver/Program.h"
-#include "llvm/ADT/ScopeExit.h"
+#include "gantry/Target/Toolchain.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -19,33 +19,27 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
-#include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Utils/Local.h"
 
-#include <mutex>
-
 using namespace gantry;
 using namespace llvm;
 
-std::unique_ptr<TargetMachine> gantry::createHostMachine() {
-  static std::once_flag initialized;
-  std::call_once(initialized, [] {
-    InitializeNativeTarget();
-    InitializeNativeTargetAsmPrinter();
-    InitializeNativeTargetAsmParser();
-  });
-
+HostCode::HostCode() : context(std::make_unique<LLVMContext>()) {
+  registerLLVMTargets();
   Triple triple(sys::getProcessTriple());
   std::string error;
   const Target *target = TargetRegistry::lookupTarget(triple, error);
   assert(target && "the native target is linked in");
   TargetOptions options;
   options.UseInitArray = true;
-  return std::unique_ptr<TargetMachine>(target->createTargetMachine(
-      triple, /*CPU=*/"", /*Features=*/"", options, Reloc::PIC_));
+  machine.reset(target->createTargetMachine(triple, /*CPU=*/"", /*Features=*/"",
+                                            options, Reloc::PIC_));
 }
+
+HostCode::~HostCode() = default;
 
 /// Hides all but the table and the C wrappers that a program has asked for, so
 /// that several programs, each with its `main`, can be linked together.
@@ -143,41 +137,48 @@ static Error refuse(StringRef errors) {
                            errors.rtrim());
 }
 
-Expected<Artifact> gantry::emitHostObject(Module &module,
-                                          TargetMachine &machine,
-                                          const CompileRequest &request) {
-  std::string errors;
-  if (raw_string_ostream os(errors); verifyModule(module, &os))
-    return refuse(errors);
-
-  Artifact artifact;
-  for (const GlobalVariable &global : module.globals())
-    if (global.getSection() == kDescriptionSection)
-      artifact.description =
-          cast<ConstantDataArray>(global.getInitializer())->getAsCString();
-
-  GlobalValue *table = module.getNamedValue(request.options.name + "_program");
-  internalize(module, table);
-  if (request.kind == OutputKind::Executable)
-    addMain(module, table);
-  if (request.kind == OutputKind::Shared) {
-    vacate(module, kLibraryProgramSymbol);
-    GlobalAlias::create(kLibraryProgramSymbol, table);
-  }
-
-  // Without a handler, an error such as bad inline assembly ends the process.
-  module.getContext().setDiagnosticHandlerCallBack(collectError, &errors);
-  scope_exit removeHandler(
-      [&] { module.getContext().setDiagnosticHandlerCallBack(nullptr); });
-  optimize(module, machine, request.options.optLevel);
-
+static std::string generateCode(Module &module, TargetMachine &machine,
+                                unsigned level) {
+  optimize(module, machine, level);
   SmallString<0> object;
   raw_svector_ostream os(object);
   legacy::PassManager passes;
   machine.addPassesToEmitFile(passes, os, nullptr, CodeGenFileType::ObjectFile);
   passes.run(module);
+  return std::string(object);
+}
+
+Expected<Artifact> HostCode::emitObject(const CompileRequest &request) {
+  if (raw_string_ostream os(errors); verifyModule(*module, &os))
+    return refuse(errors);
+
+  Artifact artifact;
+  for (const GlobalVariable &global : module->globals())
+    if (global.getSection() == kDescriptionSection)
+      artifact.description =
+          cast<ConstantDataArray>(global.getInitializer())->getAsCString();
+
+  GlobalValue *table = module->getNamedValue(request.options.name + "_program");
+  internalize(*module, table);
+  if (request.kind == OutputKind::Executable)
+    addMain(*module, table);
+  if (request.kind == OutputKind::Shared) {
+    vacate(*module, kLibraryProgramSymbol);
+    GlobalAlias::create(kLibraryProgramSymbol, table);
+  }
+
+  // Without a handler, an error such as bad inline assembly ends the process.
+  context->setDiagnosticHandlerCallBack(collectError, &errors);
+  if (std::optional<std::string> fatal = runRecoverably([&] {
+        artifact.data =
+            generateCode(*module, *machine, request.options.optLevel);
+      })) {
+    BuryPointer(std::move(module));
+    BuryPointer(std::move(context));
+    BuryPointer(std::move(machine));
+    errors += StringRef(*fatal).split('\n').first;
+  }
   if (!errors.empty())
     return refuse(errors);
-  artifact.data = object.str();
   return artifact;
 }

@@ -10,20 +10,32 @@
 #include "gantry/Driver/Request.h"
 
 namespace llvm {
+class LLVMContext;
 class Module;
 class TargetMachine;
 } // namespace llvm
 
 namespace gantry {
 
-/// For the architecture of this process, with no optional features.
-std::unique_ptr<llvm::TargetMachine> createHostMachine();
+/// LLVM's objects for compiling one host program.
+class HostCode {
+public:
+  HostCode();
+  ~HostCode();
 
-/// Compiles the output of host lowering to an object, with the entry points
-/// that the requested kind of output needs.
-llvm::Expected<Artifact> emitHostObject(llvm::Module &module,
-                                        llvm::TargetMachine &machine,
-                                        const CompileRequest &request);
+  /// Compiles `module` to an object, with the entry points that the requested
+  /// kind of output needs. Nothing here may be used afterwards.
+  llvm::Expected<Artifact> emitObject(const CompileRequest &request);
+
+  /// For the architecture of this process, with no optional features.
+  std::unique_ptr<llvm::TargetMachine> machine;
+  std::unique_ptr<llvm::LLVMContext> context;
+  /// The caller puts the output of host lowering here.
+  std::unique_ptr<llvm::Module> module;
+
+private:
+  std::string errors;
+};
 
 } // namespace gantry
 

@@ -157,10 +157,6 @@ llvm::Error placeVariables(llvm::Module &module);
 llvm::Error checkModule(llvm::Module &module, const Chip &chip,
                         llvm::MutableArrayRef<KernelJob> kernels);
 
-/// Runs `work`. If LLVM meets a fatal error or crashes in it, returns the
-/// reason, and nothing that `work` was using may be touched again.
-std::optional<std::string> runRecoverably(llvm::function_ref<void()> work);
-
 } // namespace gantry
 
 #endif // GANTRY_LIB_TARGET_BACKEND_H

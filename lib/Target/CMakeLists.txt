@@ -22,7 +22,8 @@ gantry_add_library(GantryTarget
   LINK GantryKernelLowering lldCommon lldELF
   COMPONENTS
     AMDGPUAsmParser AMDGPUCodeGen AMDGPUDesc AMDGPUInfo FrontendOffloading
-    IRReader Linker NVPTXCodeGen NVPTXDesc NVPTXInfo Passes
+    IRReader Linker NVPTXCodeGen NVPTXDesc NVPTXInfo Passes nativecodegen
+    ${LLVM_NATIVE_ARCH}AsmParser
   MLIR
     MLIRAMDGPUDialect MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
     MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation

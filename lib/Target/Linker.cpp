@@ -11,7 +11,9 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
+#include <cstdio>
 #include <mutex>
 
 LLD_HAS_DRIVER(elf)
@@ -57,10 +59,15 @@ static Error linkInPlace(const char *path, ArrayRef<std::string> arguments) {
 
 Expected<std::string>
 gantry::linkSharedObject(StringRef object, ArrayRef<std::string> arguments) {
-  SmallString<128> path;
+  SmallString<128> folder, path;
+  sys::path::system_temp_directory(/*ErasedOnReboot=*/true, folder);
+  // LLVM, and so lld, takes each '%' of a temporary path for a random digit.
+  if (folder.str().contains('%'))
+    folder = P_tmpdir;
   int descriptor = -1;
-  if (std::error_code error =
-          sys::fs::createTemporaryFile("gantry", "o", descriptor, path))
+  if (std::error_code error = sys::fs::createUniqueFile(
+          folder + "/gantry-%%%%%%%%.o", descriptor, path, sys::fs::OF_None,
+          sys::fs::owner_read | sys::fs::owner_write))
     return createStringError("cannot create a temporary file: " +
                              error.message());
   FileRemover remover(path);

@@ -1,4 +1,4 @@
-//===- Toolchain.h - The linker and the device libraries ------------------===//
+//===- Toolchain.h - LLVM, the linker and the device libraries ------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -10,10 +10,19 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace gantry {
+
+/// Registers the GPUs' targets and the host's with LLVM, once. Its list of them
+/// has no lock, so they cannot be added as they are needed.
+void registerLLVMTargets();
+
+/// Runs `work`. If LLVM meets a fatal error or crashes in it, returns the
+/// reason, and nothing that `work` was using may be touched again.
+std::optional<std::string> runRecoverably(llvm::function_ref<void()> work);
 
 /// Links `object` into a shared object with lld, one call at a time in the
 /// process.
