@@ -79,21 +79,36 @@ static Status setMaxDynamicLds(Driver &driver, Function &function, int value) {
   return give(&function.maxDynamicLdsBytes, value);
 }
 
-static Status setCarveout(int &carveout, int value) {
+static Status checkCarveout(int value) {
   if (value < -1 || value > 100)
     return {Code::InvalidValue, "a carve-out is from -1 to 100"};
+  return {};
+}
+
+static Status setFunctionCarveout(Function &function, int value) {
+  if (Status status = checkCarveout(value))
+    return status;
   if (release == Release::Current)
-    carveout = value;
+    function.functionCarveout = value;
+  return {};
+}
+
+static Status setKernelCarveout(Function &function, int value) {
+  if (Status status = checkCarveout(value))
+    return status;
+  function.kernelCarveout = value;
+  function.kernelCacheConfig = 0;
   return {};
 }
 
 GANTRY_SIM_API int hipFuncGetAttribute(int *value, int attribute,
                                        void *handle) {
-  return withFunction(__func__, handle, std::nullopt,
-                      [&](Driver &driver, Function &function) {
-                        return getAttribute(driver, function, attribute,
-                                            function.functionCarveout, value);
-                      });
+  return withFunction(
+      __func__, handle, std::nullopt, [&](Driver &driver, Function &function) {
+        return getAttribute(
+            driver, function, attribute,
+            function.functionCarveout.value_or(function.kernelCarveout), value);
+      });
 }
 
 GANTRY_SIM_API int hipFuncSetAttribute(const void *handle, int attribute,
@@ -105,7 +120,7 @@ GANTRY_SIM_API int hipFuncSetAttribute(const void *handle, int attribute,
                         if (attribute == MaxDynamicLds)
                           return setMaxDynamicLds(driver, function, value);
                         if (attribute == Carveout)
-                          return setCarveout(function.functionCarveout, value);
+                          return setFunctionCarveout(function, value);
                         int last = release == Release::Current
                                        ? ClusterScheduling
                                        : ClusterIsRequired;
@@ -124,7 +139,7 @@ GANTRY_SIM_API int hipFuncSetCacheConfig(const void *handle, int config) {
       __func__, handle, std::nullopt, [&](Driver &, Function &function) {
         if (Status status = checkCacheConfig(config))
           return status;
-        return setCarveout(function.functionCarveout, getCarveout(config));
+        return setFunctionCarveout(function, getCarveout(config));
       });
 }
 
@@ -180,7 +195,7 @@ GANTRY_SIM_API int hipKernelSetAttributeForDevice(void *handle, int attribute,
         if (attribute == MaxDynamicLds)
           return setMaxDynamicLds(driver, function, value);
         if (attribute == Carveout)
-          return setCarveout(function.kernelCarveout, value);
+          return setKernelCarveout(function, value);
         if (attribute < ClusterX || attribute > ClusterScheduling || value < 0)
           return Code::InvalidValue;
         return give(&function.clusterAttributes[attribute - ClusterX], value);
@@ -196,8 +211,7 @@ GANTRY_SIM_API int hipKernelSetCacheConfig(void *handle, int config,
                                   "the handle is not from hipLibraryGetKernel"};
                         if (Status status = checkCacheConfig(config))
                           return status;
-                        return setCarveout(function.kernelCarveout,
-                                           getCarveout(config));
+                        return give(&function.kernelCacheConfig, config);
                       });
 }
 

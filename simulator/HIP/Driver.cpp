@@ -170,6 +170,10 @@ int gantry::sim::withFunction(
     Function *function;
     if (Status status = driver.findFunction(handle, ordinal, function))
       return status;
+    // Some of HIP's calls say this, and others read through a null pointer.
+    if (function->module->getDevice() != ordinal)
+      return Status(Code::InvalidDeviceFunction,
+                    "the function is of another device");
     return body(driver, *function);
   });
 }

@@ -46,21 +46,8 @@ Status Driver::submit(const StreamPointer &stream, Command command,
     if (capture->isInvalid || !graph)
       return Code::StreamCaptureInvalidated;
     graph->nodes.push_back(std::move(command.work));
-    if (command.owner)
-      graph->userObjects.push_back(command.owner);
     ++stream->captured[stream.get()];
     return {};
-  }
-  // The null stream would have to wait for a blocking stream that is capturing.
-  if (stream->kind == Stream::Null) {
-    auto blocks = [&](const StreamPointer &other) {
-      return other->kind == Stream::Blocking && other->device == stream->device;
-    };
-    if (Status status = spoil(*this, Code::StreamCaptureImplicit,
-                              [&](const Capture &capture) {
-                                return llvm::any_of(capture.streams, blocks);
-                              }))
-      return status;
   }
   Ticket queued = queues.submit(stream, std::move(command));
   if (ticket)
@@ -140,27 +127,38 @@ GANTRY_SIM_API int hipStreamEndCapture(void *handle, void **graph) {
                     });
 }
 
+static bool isBlockingStreamCaptured(const Driver &driver) {
+  for (const std::shared_ptr<Capture> &capture : driver.captures)
+    for (const StreamPointer &stream : capture->streams)
+      if (!capture->isInvalid && stream->kind == Stream::Blocking)
+        return true;
+  return false;
+}
+
 /// Nodes have no handles here, so the list of dependencies is always empty.
 static int getCaptureInfo(const char *name, void *handle, int *state,
                           unsigned long long *id = nullptr,
                           void **graph = nullptr,
                           const void **dependencies = nullptr,
                           size_t *numDependencies = nullptr) {
-  return withStream(name, handle, [&](Driver &, const StreamPointer &stream) {
-    enum { None, Active, Invalidated };
-    const Capture *capture = stream->capture.get();
-    if (!capture)
-      return give(state, None);
-    if (id)
-      *id = toAddress(capture->graph);
-    if (graph)
-      *graph = capture->graph;
-    if (dependencies)
-      *dependencies = nullptr;
-    if (numDependencies)
-      *numDependencies = 0;
-    return give(state, capture->isInvalid ? Invalidated : Active);
-  });
+  return withStream(
+      name, handle, [&](Driver &driver, const StreamPointer &stream) {
+        enum { None, Active, Invalidated };
+        if (stream->kind == Stream::Null && isBlockingStreamCaptured(driver))
+          return Status(Code::StreamCaptureImplicit);
+        const Capture *capture = stream->capture.get();
+        if (!capture || capture->isInvalid)
+          return give(state, capture ? Invalidated : None);
+        if (id)
+          *id = toAddress(capture->graph);
+        if (graph)
+          *graph = capture->graph;
+        if (dependencies)
+          *dependencies = nullptr;
+        if (numDependencies)
+          *numDependencies = 0;
+        return give(state, Active);
+      });
 }
 
 GANTRY_SIM_API int hipStreamIsCapturing(void *stream, int *state) {
@@ -203,6 +201,7 @@ GANTRY_SIM_API int hipGraphInstantiate(void **result, void *graph,
   return instantiate(__func__, result, graph);
 }
 
+/// A capturing stream does not record the graph, but runs it.
 GANTRY_SIM_API int hipGraphLaunch(void *executable, void *handle) {
   const char *name = __func__;
   return withStream(
@@ -227,9 +226,8 @@ GANTRY_SIM_API int hipGraphLaunch(void *executable, void *handle) {
                     "the graph and the stream belong to different devices"};
         }
         for (const Work &node : graph->nodes)
-          if (Status status = driver.submit(stream, {node, {}, graph}))
-            return status;
-        if (last && !stream->capture)
+          driver.queues.submit(stream, {node, {}, graph});
+        if (last)
           driver.ledger.recordQueued(*last, name);
         return {};
       });

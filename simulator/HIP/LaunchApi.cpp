@@ -130,10 +130,14 @@ static void chooseCarveout(const Function &function, const Gpu &gpu,
   // Only the extended dispatch packet can carry the hint.
   if (gpu.device.getChip().family != Family::Gfx1250)
     return;
+  bool hidesKernel = function.functionCarveout.has_value();
+  // Each overrides those before it.
   const std::pair<int, GantrySimCacheLevel> levels[] = {
       {getCarveout(gpu.cacheConfig), GantrySimCacheDevice},
-      {function.kernelCarveout, GantrySimCacheKernel},
-      {function.functionCarveout, GantrySimCacheFunction}};
+      {hidesKernel ? -1 : getCarveout(function.kernelCacheConfig),
+       GantrySimCacheKernel},
+      {function.functionCarveout.value_or(function.kernelCarveout),
+       hidesKernel ? GantrySimCacheFunction : GantrySimCacheKernel}};
   for (const auto &level : levels)
     if (level.first >= 0)
       std::tie(launch.carveout, launch.carveoutLevel) = level;
@@ -261,7 +265,7 @@ GANTRY_SIM_API int hipDrvLaunchKernelEx(const LaunchConfig *config,
     if (Status status = readAttributes(
             {config->attributes, config->numAttributes}, request))
       return status;
-    if (release == Release::Current && !request.isCooperative)
+    if (release == Release::Current)
       request.extra = extra;
     return launch(driver, request);
   });

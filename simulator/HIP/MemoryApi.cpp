@@ -38,8 +38,11 @@ static Status deallocate(Driver &driver, void *pointer, bool isRegistered) {
     return status;
   if (!pointer)
     return isRegistered ? Code::InvalidValue : Code::Success;
-  driver.queues.drain();
   uint64_t address = toAddress(pointer);
+  // Only the device that was current at the allocation is waited for. Other
+  // threads may run meanwhile, so it is looked up again.
+  if (const Allocation *allocation = driver.memory.findForHost(address))
+    driver.queues.drain(allocation->device);
   Allocation *allocation = driver.memory.findForHost(address);
   if (!allocation || allocation->address != address ||
       allocation->kind == Allocation::Code ||
@@ -233,8 +236,11 @@ GANTRY_SIM_API int hipMemcpyAsync(void *target, const void *source, size_t size,
 
 template <typename T>
 static int fill(const char *name, void *target, T value, size_t count,
-                void *handle) {
+                void *handle, bool isAsync = true) {
   return enter(name, [&](Driver &driver) -> Status {
+    if (!isAsync)
+      if (Status status = driver.checkNoCapture(Code::StreamCaptureImplicit))
+        return status;
     StreamPointer stream;
     if (Status status = driver.findStream(handle, stream))
       return status;
@@ -252,7 +258,8 @@ static int fill(const char *name, void *target, T value, size_t count,
 
 /// Like HIP's, it does not wait for device memory to be filled.
 GANTRY_SIM_API int hipMemset(void *target, int value, size_t count) {
-  return fill<uint8_t>(__func__, target, value, count, nullptr);
+  return fill<uint8_t>(__func__, target, value, count, nullptr,
+                       /*isAsync=*/false);
 }
 
 GANTRY_SIM_API int hipMemsetAsync(void *target, int value, size_t count,

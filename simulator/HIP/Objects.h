@@ -43,8 +43,12 @@ struct Function {
   std::shared_ptr<Module> module;
   const Kernel *kernel;
   int maxDynamicLdsBytes;
-  /// Percentages of LDS, or -1, as set for the function and for the kernel.
-  int functionCarveout = -1, kernelCarveout = -1;
+  /// Percentages of LDS, or -1. Once the function has one, even -1, the
+  /// kernel's counts no more.
+  std::optional<int> functionCarveout = std::nullopt;
+  int kernelCarveout = -1;
+  /// The kernel's `hipFuncCache_t`, which its percentage overrides.
+  int kernelCacheConfig = 0;
   /// Attributes 11 to 15, which are only stored.
   std::array<int, 5> clusterAttributes = {};
 };
@@ -93,9 +97,12 @@ struct Capture {
 struct Event {
   int device;
   bool hasTiming;
-  /// Its latest record, which is either queued or captured.
+  /// Its latest record outside a capture.
   Ticket ticket = {};
   std::shared_ptr<Time> time = nullptr;
+  /// Where it was recorded last, unless in a capture or on the null stream.
+  StreamPointer stream = nullptr;
+  /// Its latest record, if that was captured.
   std::weak_ptr<Capture> capture = {};
   CaptureClock captured = CaptureClock();
 };

@@ -211,7 +211,7 @@ Status Queues::wait(const Ticket &ticket) {
   return ticket.stream ? takeReport(ticket.stream->device) : Status();
 }
 
-Status Queues::waitForDevice(int device) {
+void Queues::drain(int device) {
   ++driver.ledger.numHostWaits;
   std::vector<Ticket> tickets;
   for (const StreamPointer &stream : busy)
@@ -219,16 +219,11 @@ Status Queues::waitForDevice(int device) {
       want(tickets.emplace_back(Ticket{stream, stream->getNumSubmitted()}));
   for (const Ticket &ticket : tickets)
     runUntil(ticket);
-  return takeReport(device);
 }
 
-void Queues::drain() {
-  ++driver.ledger.numHostWaits;
-  while (!busy.empty()) {
-    wantEverything();
-    if (!advance())
-      waitForHostCall();
-  }
+Status Queues::waitForDevice(int device) {
+  drain(device);
+  return takeReport(device);
 }
 
 Status Queues::poll(const Ticket &ticket) {

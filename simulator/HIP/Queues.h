@@ -85,6 +85,7 @@ struct Stream {
   int device;
   Kind kind;
   uint64_t id = toAddress(makeHandle());
+  bool isDestroyed = false;
   std::deque<Command> commands;
   /// Counts of commands: those done, those that the host needs done, and those
   /// that it has asked about.
@@ -117,8 +118,8 @@ public:
   Status waitForDevice(int device);
   /// Answers `NotReady` once for any work, and runs it when asked again.
   Status poll(const Ticket &ticket);
-  /// Finishes all work on all devices, and leaves their faults for later.
-  void drain();
+  /// Finishes a device's work, and leaves its faults for later.
+  void drain(int device);
 
   uint64_t getNumPending() const { return numPending; }
 

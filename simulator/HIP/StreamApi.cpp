@@ -16,15 +16,6 @@ static Status createStream(Driver &driver, void **result, unsigned flags) {
   return {};
 }
 
-/// Whether the host may now wait for, or ask about, work that `capture` holds
-/// or, with no capture, any other work.
-static Status checkMayWait(Driver &driver, Capture *capture, Code code) {
-  if (!capture)
-    return driver.checkCaptureMode();
-  capture->isInvalid = true;
-  return code;
-}
-
 GANTRY_SIM_API int hipStreamCreate(void **result) {
   return enter(__func__,
                [&](Driver &driver) { return createStream(driver, result, 0); });
@@ -36,18 +27,19 @@ GANTRY_SIM_API int hipStreamCreateWithFlags(void **result, unsigned flags) {
   });
 }
 
-/// Work that is queued still runs, later.
+/// Work that is queued still runs, later. A capture ends with its first stream.
 GANTRY_SIM_API int hipStreamDestroy(void *handle) {
   return withStream(__func__, handle,
                     [&](Driver &driver, const StreamPointer &stream) {
-                      if (std::shared_ptr<Capture> capture = stream->capture) {
-                        capture->isInvalid = true;
-                        if (capture->streams.front() == stream) {
-                          (void)driver.graphs.remove(capture->graph);
-                          driver.endCapture(*capture);
-                        }
+                      if (Status status = driver.streams.remove(handle))
+                        return status;
+                      stream->isDestroyed = true;
+                      std::shared_ptr<Capture> capture = stream->capture;
+                      if (capture && capture->streams.front() == stream) {
+                        (void)driver.graphs.remove(capture->graph);
+                        driver.endCapture(*capture);
                       }
-                      return driver.streams.remove(handle);
+                      return Status();
                     });
 }
 
@@ -65,24 +57,27 @@ GANTRY_SIM_API int hipStreamGetId(void *handle, unsigned long long *id) {
                     });
 }
 
-GANTRY_SIM_API int hipStreamSynchronize(void *handle) {
+static int awaitStream(const char *name, void *handle,
+                       Status (Queues::*await)(const Ticket &)) {
   return withStream(
-      __func__, handle, [&](Driver &driver, const StreamPointer &stream) {
-        if (Status status = checkMayWait(driver, stream->capture.get(),
-                                         Code::StreamCaptureUnsupported))
-          return status;
-        return driver.queues.wait(driver.queues.getEnd(stream));
+      name, handle, [&](Driver &driver, const StreamPointer &stream) -> Status {
+        if (stream->capture) {
+          stream->capture->isInvalid = true;
+          return Code::StreamCaptureUnsupported;
+        }
+        if (stream->kind != Stream::Null)
+          if (Status status = driver.checkCaptureMode())
+            return status;
+        return (driver.queues.*await)(driver.queues.getEnd(stream));
       });
 }
 
+GANTRY_SIM_API int hipStreamSynchronize(void *handle) {
+  return awaitStream(__func__, handle, &Queues::wait);
+}
+
 GANTRY_SIM_API int hipStreamQuery(void *handle) {
-  return withStream(
-      __func__, handle, [&](Driver &driver, const StreamPointer &stream) {
-        if (Status status = checkMayWait(driver, stream->capture.get(),
-                                         Code::StreamCaptureUnsupported))
-          return status;
-        return driver.queues.poll(driver.queues.getEnd(stream));
-      });
+  return awaitStream(__func__, handle, &Queues::poll);
 }
 
 GANTRY_SIM_API int hipLaunchHostFunc(void *handle, void (*function)(void *),
@@ -125,13 +120,12 @@ GANTRY_SIM_API int hipStreamWaitEvent(void *handle, void *eventHandle,
           return Code::InvalidValue;
         if (std::shared_ptr<Capture> capture = event->capture.lock())
           return joinCapture(stream, *event, capture);
-        if (stream->capture && event->ticket.stream) {
-          stream->capture->isInvalid = true;
+        if (event->stream && event->stream->capture)
           return Code::StreamCaptureIsolation;
-        }
-        if (event->ticket.isReached())
-          return {};
-        return driver.submit(stream, {Marker(), {event->ticket}});
+        // On a capturing stream this wait is no part of the graph.
+        if (!event->ticket.isReached())
+          driver.queues.submit(stream, {Marker(), {event->ticket}});
+        return {};
       });
 }
 
@@ -170,16 +164,36 @@ GANTRY_SIM_API int hipEventRecord(void *eventHandle, void *handle) {
         if (event->device != stream->device)
           return {Code::InvalidHandle,
                   "the event and the stream belong to different devices"};
-        *event = {event->device, event->hasTiming};
         if (stream->capture) {
+          event->stream = nullptr;
           event->capture = stream->capture;
           event->captured = stream->captured;
           return {};
         }
+        *event = {event->device, event->hasTiming};
         if (event->hasTiming)
           event->time = std::make_shared<Time>();
-        return driver.submit(stream, {Marker{event->time}}, &event->ticket);
+        if (stream->kind != Stream::Null)
+          event->stream = stream;
+        event->ticket = driver.queues.submit(stream, {Marker{event->time}});
+        return {};
       });
+}
+
+/// HIP looks at the stream that recorded an event before it looks at the event.
+static Status checkMayAwait(Driver &driver, const Event &event) {
+  std::shared_ptr<Capture> capture = event.capture.lock();
+  if (event.stream && event.stream->isDestroyed)
+    return {Code::ContextIsDestroyed,
+            "use after free: HIP reads the stream that recorded the event, "
+            "which has been destroyed"};
+  if (event.stream && release != Release::Current)
+    capture = event.stream->capture;
+  if (capture) {
+    capture->isInvalid = true;
+    return Code::CapturedEvent;
+  }
+  return event.stream ? driver.checkCaptureMode() : Status();
 }
 
 static int awaitEvent(const char *name, void *handle,
@@ -188,8 +202,7 @@ static int awaitEvent(const char *name, void *handle,
     std::shared_ptr<Event> event = driver.events.find(handle);
     if (!event)
       return Code::InvalidHandle;
-    if (Status status = checkMayWait(driver, event->capture.lock().get(),
-                                     Code::CapturedEvent))
+    if (Status status = checkMayAwait(driver, *event))
       return status;
     // Another thread may record the event again while this one waits.
     return (driver.queues.*await)(Ticket(event->ticket));
@@ -204,7 +217,8 @@ GANTRY_SIM_API int hipEventQuery(void *handle) {
   return awaitEvent(__func__, handle, &Queues::poll);
 }
 
-/// This is the host's time spent simulating, and says nothing about a GPU.
+/// This is the host's time spent simulating, and says nothing about a GPU. It
+/// polls the events, whatever has become of their streams.
 GANTRY_SIM_API int hipEventElapsedTime(float *milliseconds, void *startHandle,
                                        void *stopHandle) {
   return enter(__func__, [&](Driver &driver) -> Status {
@@ -213,8 +227,10 @@ GANTRY_SIM_API int hipEventElapsedTime(float *milliseconds, void *startHandle,
     if (!start || !stop || !start->time || !stop->time ||
         start->device != stop->device)
       return Code::InvalidHandle;
-    if (!start->ticket.isReached() || !stop->ticket.isReached())
-      return Code::NotReady;
+    if (Status status = driver.queues.poll(start->ticket))
+      return status;
+    if (Status status = driver.queues.poll(stop->ticket))
+      return status;
     return give(milliseconds, std::chrono::duration<float, std::milli>(
                                   *stop->time - *start->time)
                                   .count());

@@ -228,6 +228,8 @@ TEST(Cache, EveryValueAtEveryLevel) {
   useSimulator();
   Program program;
   for (int level = 0; level < NumLevels; ++level) {
+    // HIP hides a kernel's level once its function has had a preference.
+    gantryModuleRelease(&program.module);
     auto cache = unset;
     for (cache[level] = 0; cache[level] <= 100; ++cache[level])
       ASSERT_EQ(launchWithCache(program.add, cache).carveout, cache[level]);

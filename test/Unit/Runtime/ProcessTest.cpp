@@ -240,6 +240,19 @@ TEST(Faults, KernelFaultNamesTheKernel) {
       "hipErrorIllegalAddress (700)");
 }
 
+TEST(Faults, StreamOfAnotherDeviceIsRefusedAtTheLaunch) {
+  useSimulator("", "CHIP=gfx1250,gfx1250");
+  Program program;
+  Config plain = Config().on(mgpuStreamCreate());
+  ASSERT_OK(program.add(plain, nullptr, 0, 0));
+  mgpuSetDefaultDevice(1);
+  // HIP may crash if it is first asked about the other device's function.
+  for (Config config :
+       {Config(plain).prefer(5), Config(plain).with(GANTRY_LAUNCH_AUTO_BLOCK)})
+    EXPECT_ERROR(program.add(config, nullptr, 0, 0), DRIVER,
+                 "hipModuleLaunchKernel failed with hipErrorInvalidHandle");
+}
+
 /// The runtime accepts exactly the valid ones, and HIP refuses none of those.
 TEST(Faults, RandomLaunchesAreValidOrRefused) {
   useSimulator();
@@ -372,6 +385,8 @@ TEST(Load, StagingNeverWaitsInSteadyState) {
     launchSum(sum, nullptr, out.data, i);
   EXPECT_EQ(SIMULATOR(gantrySimCountHostWaits)(), waits);
   EXPECT_EQ(countResources(), held);
+  // With 64 batches in flight a launch would poll until one has ended.
+  EXPECT_LT(getResources().events, 8u);
 }
 
 TEST(Load, LaunchesMakeFewHipCalls) {

@@ -1,4 +1,4 @@
-//===- StreamTest.cpp - Memory, streams and graphs, on every driver -------===//
+//===- StreamTest.cpp - Memory and streams, on every driver ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -86,6 +86,20 @@ TEST_P(Conformance, EventsOrderAndTime) {
   float milliseconds = 0;
   ASSERT_OK(gantryEventElapsed(start, end, &milliseconds));
   EXPECT_GT(milliseconds, 0);
+}
+
+TEST_P(Conformance, EventOutlivesItsStream) {
+  void *stream = mgpuStreamCreate(), *event = mgpuEventCreate();
+  int32_t done = 0;
+  ASSERT_OK(gantryEventQuery(event, &done));
+  EXPECT_EQ(done, 1);
+  Buffer out(1);
+  ASSERT_OK(program.add(Config().on(stream), out.data, 3, 1));
+  mgpuEventRecord(event, stream);
+  mgpuStreamDestroy(stream);
+  EXPECT_OK(gantryEventQuery(event, &done));
+  EXPECT_OK(SCOPED(mgpuEventSynchronize(event)));
+  EXPECT_EQ(out.read(), Words{3});
 }
 
 TEST_P(Conformance, TokenStreamsJoin) {
@@ -305,152 +319,6 @@ TEST_P(Conformance, PrintOverflowIsReported) {
   ASSERT_OK(program.print(Config(), 2));
   EXPECT_EQ(OUTPUT_OF(Stdout, mgpuStreamSynchronize(nullptr)),
             "value 2, 0.50\n");
-}
-
-//===----------------------------------------------------------------------===//
-// Graphs
-//===----------------------------------------------------------------------===//
-
-namespace {
-/// A launch of each kind, with its buffers.
-struct Work {
-  explicit Work(Program &program)
-      : program(program),
-        sum(program.defineSum(GANTRY_ARGUMENTS_STAGED, 2000)) {}
-
-  void queue(void *stream, uint32_t seed) {
-    expected = launchSum(sum, stream, out.data, seed);
-    ASSERT_OK(program.rotate(Config(7, 32).on(stream), cells.data, 1));
-    ASSERT_OK(program.exchange(Config(4, 32).clusters({2, 1, 1}).on(stream),
-                               posts.data, sums.data, seed));
-    ASSERT_OK(
-        program.checkThenRotate(Config(7, 32).on(stream), cells.data, noBlock));
-  }
-
-  void expectRuns(size_t runs, uint32_t seed) const {
-    EXPECT_EQ(cells.read(), getRotation(7, 2 * runs));
-    EXPECT_EQ(out.read(), Words{expected});
-    EXPECT_EQ(sums.read(), getClusterSums({4, 1, 1}, {2, 1, 1}, seed));
-  }
-
-  Program &program;
-  Kernel &sum;
-  Buffer out{1}, cells{getRotation(7)}, posts{4}, sums{4};
-  uint32_t expected = 0;
-};
-} // namespace
-
-TEST_P(Conformance, GraphReplaysEveryKindOfLaunch) {
-  if (GetParam() == "gfx1250_hip63")
-    GTEST_SKIP() << "HIP 6.3 cannot capture a cooperative launch";
-  Work captured(program), direct(program);
-  void *stream = mgpuStreamCreate(), *other = mgpuStreamCreate();
-  GantryGraph *graph = nullptr;
-  ASSERT_OK(gantryCaptureBegin(stream));
-  captured.queue(stream, 5);
-  ASSERT_OK(gantryCaptureEnd(stream, &graph));
-  ASSERT_OK(gantrySynchronize());
-  EXPECT_EQ(captured.cells.read(), getRotation(7));
-  // The graph must share nothing with the stream that it was captured on.
-  for (int i = 0; i < 3; ++i) {
-    ASSERT_OK(gantryGraphLaunch(graph, other));
-    direct.queue(stream, 6);
-  }
-  ASSERT_OK(gantryGraphDestroy(graph));
-  ASSERT_OK(gantrySynchronize());
-  captured.expectRuns(3, 5);
-  direct.expectRuns(3, 6);
-}
-
-TEST_P(Conformance, CaptureWithTheVendorsApi) {
-  if (GetParam() == "gfx1250_hip63")
-    GTEST_SKIP() << "HIP 6.3 cannot capture a cooperative launch";
-  Work work(program);
-  void *stream = mgpuStreamCreate(), *graph = nullptr, *instance = nullptr;
-  // The strictest mode, which forbids allocating.
-  callVendor("hipStreamBeginCapture", "cuStreamBeginCapture_v2", stream, 0);
-  work.queue(stream, 5);
-  ASSERT_OK(program.check(Config().on(stream), 0));
-  callVendor("hipStreamEndCapture", "cuStreamEndCapture", stream, &graph);
-  callVendor("hipGraphInstantiateWithFlags", "cuGraphInstantiateWithFlags",
-             &instance, graph, uint64_t{0});
-  mgpuStreamDestroy(stream);
-  for (int i = 0; i < 2; ++i) {
-    callVendor("hipGraphLaunch", "cuGraphLaunch", instance, nullptr);
-    EXPECT_ERROR(gantrySynchronize(), ASSERTION, "@check, launch 1: ");
-  }
-  work.expectRuns(2, 5);
-}
-
-TEST_P(Conformance, FinalizersLeaveACaptureIntact) {
-  void *stream = mgpuStreamCreate(), *event = mgpuEventCreate(),
-       *graph = nullptr;
-  void *memory = mgpuMemAlloc(4, nullptr, 0);
-  mgpuEventRecord(event, nullptr);
-  int32_t answer = 0;
-  callVendor("hipStreamBeginCapture", "cuStreamBeginCapture_v2", stream, 0);
-  ASSERT_OK(gantryStreamIsCapturing(stream, &answer));
-  EXPECT_EQ(answer, 1);
-  ASSERT_OK(program.add(Config().on(stream), nullptr, 0, 0));
-  EXPECT_OK(gantryEventQuery(event, &answer));
-  EXPECT_OK(SCOPED(mgpuEventDestroy(event); mgpuMemFree(memory, nullptr)));
-  callVendor("hipStreamEndCapture", "cuStreamEndCapture", stream, &graph);
-  ASSERT_OK(gantryStreamIsCapturing(stream, &answer));
-  EXPECT_EQ(answer, 0);
-}
-
-TEST_P(Conformance, GraphReportsEachRun) {
-  void *stream = mgpuStreamCreate();
-  GantryGraph *graph = nullptr;
-  ASSERT_OK(gantryCaptureBegin(stream));
-  ASSERT_OK(program.print(Config().on(stream), 7));
-  ASSERT_OK(program.check(Config().on(stream), 0));
-  EXPECT_ERROR(
-      program.check(Config().on(stream).with(GANTRY_LAUNCH_SYNCHRONOUS), 0),
-      UNSUPPORTED, "cannot capture the launch in a graph: it is synchronous");
-  ASSERT_OK(gantryCaptureEnd(stream, &graph));
-  for (int i = 0; i < 2; ++i) {
-    ASSERT_OK(gantryGraphLaunch(graph, nullptr));
-    EXPECT_OK(wait(stream));
-    EXPECT_EQ(
-        OUTPUT_OF(Stdout, EXPECT_ERROR(wait(nullptr), ASSERTION, "launch 1: ")),
-        "value 7, 0.50\n");
-  }
-  ASSERT_OK(gantryGraphDestroy(graph));
-}
-
-TEST_P(Conformance, GraphReportsALaunchOnceForSeveralRuns) {
-  void *stream = mgpuStreamCreate();
-  GantryGraph *graph = nullptr;
-  ASSERT_OK(gantryCaptureBegin(stream));
-  for (int i = 0; i < 2; ++i)
-    ASSERT_OK(program.check(Config().on(stream), 0));
-  ASSERT_OK(gantryCaptureEnd(stream, &graph));
-  for (int i = 0; i < 12; ++i)
-    ASSERT_OK(gantryGraphLaunch(graph, stream));
-  ASSERT_OK(gantryGraphDestroy(graph));
-  EXPECT_ERROR(wait(stream), ASSERTION, "launch 2: ");
-  std::string message = gantryErrorMessage();
-  EXPECT_EQ(std::count(message.begin(), message.end(), '\n'), 2) << message;
-  EXPECT_HAS(message, "\n8 more launches failed");
-}
-
-TEST_P(Conformance, GraphMisuse) {
-  void *stream = mgpuStreamCreate();
-  GantryGraph *graph = nullptr;
-  EXPECT_ERROR(gantryCaptureBegin(nullptr), INVALID_ARGUMENT,
-               "a default stream cannot be captured");
-  EXPECT_ERROR(gantryCaptureEnd(stream, &graph), INVALID_ARGUMENT,
-               "gantryCaptureBegin has not been called");
-  EXPECT_ERROR(gantryGraphLaunch(graph, stream), INVALID_ARGUMENT,
-               "'graph' is null");
-  ASSERT_OK(gantryCaptureBegin(stream));
-  ASSERT_OK(program.add(Config().on(stream), nullptr, 0, 0));
-  ASSERT_OK(gantryCaptureEnd(stream, &graph));
-  gantryModuleRelease(&program.module);
-  EXPECT_ERROR(gantryGraphLaunch(graph, stream), INVALID_ARGUMENT,
-               "a module that has been released");
-  EXPECT_OK(gantryGraphDestroy(graph));
 }
 
 TEST_P(Conformance, CallersOwnContext) {

@@ -171,6 +171,19 @@ TEST(MemoryTest, RegisteredMemoryMayHaveAnotherAddress) {
   }
 }
 
+TEST(MemoryTest, FreeingWaitsForOneDevice) {
+  Hip hip("CHIP=gfx1250,gfx1250");
+  void *first = hip.get("hipMalloc", size_t{4});
+  hip("hipSetDevice", 1);
+  void *second = hip.get("hipHostMalloc", size_t{4}, 0);
+  unsigned *counter = hip.allocate(1);
+  hip.launch(hip.load("Compute.increment"), {1, 1}, counter);
+  hip("hipFree", first);
+  EXPECT_EQ(*counter, 0u);
+  hip("hipHostFree", second);
+  EXPECT_EQ(*counter, 1u);
+}
+
 TEST(MemoryTest, ADeviceRunsOut) {
   Hip hip("MEMORY=1");
   void *data = hip.get("hipMalloc", size_t{1000000}), *more;
@@ -238,7 +251,13 @@ TEST_F(HostTest, SomeCallsSpoilACapture) {
       during(Relaxed, [&] { return hip("hipStreamSynchronize", blocking); }),
       900);
   EXPECT_EQ(during(Relaxed, [&] { return hip("hipDeviceSynchronize"); }), 900);
-  EXPECT_EQ(during(Relaxed, [&] { return count(nullptr); }), 906);
+  EXPECT_EQ(
+      during(Relaxed, [&] { return hip("hipMemset", counter, 0, size_t{4}); }),
+      906);
+  EXPECT_EQ(during(Global, [&] { return hip("hipStreamQuery", other); }), 900);
+  EXPECT_EQ(during(Global, [&] { return count(nullptr); }), 0);
+  EXPECT_EQ(
+      during(Global, [&] { return hip("hipStreamSynchronize", nullptr); }), 0);
   int mode = Relaxed;
   hip("hipThreadExchangeStreamCaptureMode", &mode);
   EXPECT_EQ(mode, Global);
@@ -251,6 +270,47 @@ TEST_F(HostTest, SomeCallsSpoilACapture) {
   count(other);
   endCapture(other, 903);
   endCapture(stream, 904);
+}
+
+TEST_F(HostTest, OnlyAnActiveCaptureHasAnId) {
+  void *blocking = makeStream(0);
+  int state;
+  uint64_t id = 0;
+  hip("hipStreamBeginCapture", blocking, 0);
+  EXPECT_EQ(hip("hipStreamIsCapturing", nullptr, &state), 906);
+  hip("hipStreamGetCaptureInfo", blocking, &state, &id);
+  EXPECT_NE(std::exchange(id, 0), 0u);
+  hip("hipDeviceSynchronize");
+  hip("hipStreamGetCaptureInfo", blocking, &state, &id);
+  EXPECT_EQ(state, 2);
+  EXPECT_EQ(id, 0u);
+}
+
+TEST_F(HostTest, ACaptureLeavesOutGraphsAndOutsideEvents) {
+  hip("hipStreamBeginCapture", stream, 0);
+  count(stream);
+  void *executable =
+      hip.get("hipGraphInstantiateWithFlags", endCapture(stream), 0ULL);
+  count(other);
+  hip("hipEventRecord", event, other);
+  hip("hipStreamBeginCapture", stream, 0);
+  EXPECT_EQ(hip("hipStreamWaitEvent", stream, event, 0), 0);
+  EXPECT_EQ(hip("hipGraphLaunch", executable, stream), 0);
+  endCapture(stream);
+  hip("hipStreamSynchronize", stream);
+  EXPECT_EQ(*counter, 2u);
+}
+
+TEST_F(HostTest, AnEventMustNotOutliveItsStream) {
+  count(stream);
+  hip("hipEventRecord", event, stream);
+  hip("hipStreamDestroy", stream);
+  for (const char *call : {"hipEventQuery", "hipEventSynchronize"})
+    EXPECT_TRUE(says(hip.explain(hip(call, event)), {"709: use after free"}));
+  float time;
+  EXPECT_EQ(hip("hipEventElapsedTime", &time, event, event), 600);
+  EXPECT_EQ(hip("hipEventElapsedTime", &time, event, event), 0);
+  EXPECT_EQ(*counter, 1u);
 }
 
 TEST_F(HostTest, AUserObjectOutlivesTheLastLaunchOfItsGraph) {

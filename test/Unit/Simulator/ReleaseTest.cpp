@@ -104,10 +104,13 @@ TEST(ReleaseTest, PackedArguments) {
   EXPECT_EQ(*arguments.out, 5u);
   EXPECT_EQ(hip.launchWith(function, {1, 1}, extra, extra), 1);
   EXPECT_EQ(hip.launchWith(function, {1, 1}, nullptr, nullptr), 1);
-  // A cooperative launch discards them.
   Shape shape(1, 1);
   shape.attributes = {{2, {1}}};
-  EXPECT_EQ(hip.launchWith(function, shape, nullptr, extra), 1);
+  EXPECT_EQ(hip.launchWith(function, shape, nullptr, extra), 0);
+  // HIP 7.2's hipDrvLaunchKernelEx discards them.
+  Hip old("", Hip72);
+  EXPECT_EQ(old.launchWith(old.load("Compute.store"), shape, nullptr, extra),
+            1);
   extra[4] = nullptr;
   EXPECT_EQ(hip.launchWith(function, {1, 1}, nullptr, extra), 1);
 }
@@ -133,6 +136,21 @@ TEST(ReleaseTest, SomeLaunchesEscapeACapture) {
   EXPECT_FALSE(escapes(Current, true));
 }
 
+TEST(ReleaseTest, AnEventStaysTiedToItsStream) {
+  for (Release release : {Current, Hip72, Hip63}) {
+    Hip hip("", release);
+    void *stream = hip.get("hipStreamCreate"), *graph;
+    void *event = hip.get("hipEventCreate");
+    hip("hipEventRecord", event, stream);
+    hip("hipStreamBeginCapture", stream, /*relaxed*/ 2);
+    EXPECT_EQ(hip("hipStreamWaitEvent", hip.get("hipStreamCreate"), event, 0),
+              905);
+    EXPECT_EQ(hip("hipEventSynchronize", event), release == Current ? 0 : 907);
+    EXPECT_EQ(hip("hipStreamEndCapture", stream, &graph),
+              release == Current ? 0 : 901);
+  }
+}
+
 TEST(ReleaseTest, TheNarrowestCacheHintWins) {
   enum { None, Shared, L1, Equal };
   Hip hip("CHIP=gfx1250,gfx1250");
@@ -156,13 +174,18 @@ TEST(ReleaseTest, TheNarrowestCacheHintWins) {
   expectHint(30, GantrySimCacheKernel);
   hip("hipFuncSetAttribute", function, 9, 70);
   expectHint(70, GantrySimCacheFunction);
+  // The kernel's level never counts again.
   hip("hipFuncSetCacheConfig", function, None);
-  expectHint(30, GantrySimCacheKernel);
+  hip("hipKernelSetAttributeForDevice", kernel, 9, 40, 0);
+  expectHint(50, GantrySimCacheDevice);
 
-  EXPECT_EQ(hip.get<int>("hipKernelGetAttribute", 9, kernel, 1), 100);
+  EXPECT_EQ(hip.get<int>("hipKernelGetAttribute", 9, kernel, 0), 40);
+  EXPECT_EQ(hip.get<int>("hipKernelGetAttribute", 9, kernel, 1), -1);
   EXPECT_EQ(hip("hipKernelSetCacheConfig", function, L1, 0), 400);
   EXPECT_EQ(hip("hipFuncSetAttribute", function, 9, 101), 1);
   EXPECT_EQ(hip("hipFuncSetCacheConfig", function, 4), 1);
+  hip("hipSetDevice", 1);
+  EXPECT_EQ(hip("hipFuncSetAttribute", function, 9, 70), 98);
 }
 
 TEST(ReleaseTest, OlderReleasesDropCacheHints) {
