@@ -30,6 +30,7 @@ add_library(gantry_runtime SHARED
   Core/Stream.cpp
   Core/Tokens.cpp
   Core/Trace.cpp
+  Core/Waits.cpp
   Drivers/CudaDriver.cpp
   Drivers/Driver.cpp
   Drivers/HipDriver.cpp

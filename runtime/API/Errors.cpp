@@ -109,21 +109,16 @@ static Status giveBack(Context &context, Resource kind, void *handle) {
 }
 
 Status gantry::releaseResource(Context &context, Resource kind, void *handle) {
-  // A release that fails is not tried again: the handle may be another's by
-  // then.
-  auto release = [&] {
-    {
-      auto &tracked = getGlobal<Tracked>();
-      std::lock_guard lock(tracked.mutex);
-      if (auto known = tracked.entries.find({kind, handle});
-          known != tracked.entries.end())
-        tracked.entries.erase(known);
-    }
+  // A finalizer may release things while a framework captures a stream.
+  return outsideCapture(context.driver, [&] {
+    // A failed release is not tried again: the handle may be another's by then.
+    auto &[mutex, entries] = getGlobal<Tracked>();
+    std::unique_lock lock(mutex);
+    if (auto known = entries.find({kind, handle}); known != entries.end())
+      entries.erase(known);
+    lock.unlock();
     return giveBack(context, kind, handle);
-  };
-  // A finalizer may free memory while a framework captures some other stream.
-  return kind == Resource::Memory ? outsideCapture(context.driver, release)
-                                  : release();
+  });
 }
 
 /// Stops tracking what `thread` has made since `firstSerial`, and returns it.
@@ -169,9 +164,11 @@ GantryStatus gantryScopeEnd(void) {
       runBody([&](Context &context) {
         // Launches of the scope may still be using them.
         Stream::waitForContext(context).ignore();
-        for (auto [kind, handle] : resources)
-          giveBack(context, kind, handle).ignore();
-        return Status();
+        return outsideCapture(context.driver, [&] {
+          for (auto [kind, handle] : resources)
+            giveBack(context, kind, handle).ignore();
+          return Status();
+        });
       }).ignore();
   }
   return toStatus(std::move(scope.failure));

@@ -9,8 +9,8 @@
 #include "Core/Launch.h"
 #include "Core/Memory.h"
 #include "Core/Module.h"
+#include "Core/OwnStreams.h"
 #include "Core/Plan.h"
-#include "Core/Tokens.h"
 #include "Drivers/Loader.h"
 
 using namespace gantry;
@@ -230,23 +230,23 @@ GantryStatus gantryGraphDestroy(GantryGraph *graph) {
   return returnStatus([&](Context &) { return Capture::destroy(graph); });
 }
 
-static GantryStatus query(HandleCall Driver::*call, void *handle,
-                          int32_t *done) {
+static GantryStatus query(Status (Driver::*poll)(void *, bool &) const,
+                          void *handle, int32_t *done) {
   return returnStatus([&](Context &context) {
     bool isDone = false;
     Driver &driver = context.driver;
-    GANTRY_TRY(outsideCapture(
-        driver, [&] { return driver.poll(driver.*call, handle, isDone); }));
+    GANTRY_TRY(
+        outsideCapture(driver, [&] { return (driver.*poll)(handle, isDone); }));
     return store(done, "done", isDone);
   });
 }
 
 GantryStatus gantryStreamQuery(void *stream, int32_t *done) {
-  return query(&Driver::queryStream, resolveStream(stream), done);
+  return query(&Driver::pollStream, resolveStream(stream), done);
 }
 
 GantryStatus gantryEventQuery(void *event, int32_t *done) {
-  return query(&Driver::queryEvent, event, done);
+  return query(&Driver::pollEvent, event, done);
 }
 
 GantryStatus gantryTimingEventCreate(void **event) {

@@ -162,7 +162,7 @@ void mgpuStreamWaitEvent(void *stream, void *event) {
 
 void *mgpuEventCreate(void) {
   return make(Resource::Event, [](Context &context, void **event) {
-    return context.driver.createEvent(event, abi::EventNoTiming);
+    return context.driver.createEvent(event, context.driver.eventFlags);
   });
 }
 

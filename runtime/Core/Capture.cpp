@@ -46,6 +46,12 @@ struct Capture::Registry {
 
 bool Capture::isAnyActive() { return numActive; }
 
+static Status endCapture(Driver &driver, void *stream, Owned &graph) {
+  return graph.ensure(driver.destroyGraph, [&](void **made) {
+    return driver.endCapture(stream, made);
+  });
+}
+
 Status Capture::begin(Context &context, void *stream) {
   if (isDefaultStream(stream))
     return fail(GANTRY_ERROR_INVALID_ARGUMENT,
@@ -55,10 +61,7 @@ Status Capture::begin(Context &context, void *stream) {
   std::optional<uint64_t> id;
   if (Status status = driver.getCapture(stream, id); status.failed()) {
     Owned graph;
-    graph
-        .ensure(driver.destroyGraph,
-                [&](void **made) { return driver.endCapture(stream, made); })
-        .ignore();
+    endCapture(driver, stream, graph).ignore();
     return status;
   }
   auto &registry = getGlobal<Registry>();
@@ -84,9 +87,7 @@ Status Capture::end(Context &context, void *stream, GantryGraph *&graph) {
   }
   Driver &driver = context.driver;
   Owned recorded;
-  Status status = recorded.ensure(driver.destroyGraph, [&](void **result) {
-    return driver.endCapture(stream, result);
-  });
+  Status status = endCapture(driver, stream, recorded);
   if (!status.failed())
     status = made->capture->instance.ensure(driver.destroyGraphInstance,
                                             driver.instantiateGraph,
@@ -105,6 +106,12 @@ Status Capture::launch(Context &context, GantryGraph &graph, void *handle) {
     return fail(GANTRY_ERROR_INVALID_ARGUMENT,
                 "the graph was captured on device %d, and runs only there",
                 capture.context.device.info.index);
+  // HIP would run it at once.
+  std::optional<uint64_t> outer;
+  GANTRY_TRY(driver.getCapture(handle, outer));
+  if (outer)
+    return fail(GANTRY_ERROR_UNSUPPORTED,
+                "cannot capture the launch of a graph in another graph");
   std::unique_lock<std::mutex> streamLock;
   if (capture.log.getNext() > 1) {
     Stream *stream = nullptr;
@@ -119,8 +126,7 @@ Status Capture::launch(Context &context, GantryGraph &graph, void *handle) {
                 "the graph uses a module that has been released");
   if (capture.log.getNext() > 1)
     GANTRY_TRY(capture.log.prepare());
-  GANTRY_TRY(capture.event.ensure(driver.destroyEvent, driver.createEvent,
-                                  abi::EventNoTiming));
+  GANTRY_TRY(driver.ensureEvent(capture.event));
   GANTRY_TRY(driver.launchGraph(capture.instance.get(), handle));
   return driver.recordEvent(capture.event.get(), handle);
 }
@@ -136,6 +142,9 @@ Status Capture::destroy(GantryGraph *graph) {
 
 Status Capture::provide(Context &context, uint64_t id, const Module &module,
                         Workspace &workspace) {
+  if (id == Driver::kSpoiltCapture)
+    return fail(GANTRY_ERROR_DRIVER,
+                "an earlier error has spoilt the stream's capture");
   std::shared_ptr<Capture> capture = getGlobal<Registry>().get(context, id);
   std::lock_guard lock(capture->mutex);
   return context.enter([&] { return capture->add(module, workspace); });
@@ -175,7 +184,7 @@ Status Capture::readLog() {
   if (!log.isWritten())
     return {};
   if (event.get())
-    GANTRY_TRY(context.driver.waitForEvent(event.get()));
+    GANTRY_TRY(context.driver.awaitEvent(event.get()));
   log.rewind();
   return log.collect(log.getNext() - 1, failures);
 }
@@ -183,9 +192,8 @@ Status Capture::readLog() {
 Status Capture::collect(uint64_t position, std::vector<Failure> &result) {
   std::lock_guard lock(mutex);
   Status status = readLog();
-  for (Failure &failure : failures)
+  for (Failure &failure : std::exchange(failures, {}))
     result.push_back({position, false, std::move(failure.error)});
-  failures.clear();
   return status;
 }
 
@@ -193,16 +201,17 @@ Status Capture::close() {
   if (std::exchange(isClosed, true))
     return {};
   modules.clear();
-  Status status;
-  if (event.get())
-    status = context.driver.waitForEvent(event.get());
-  status.update(readLog());
-  status.update(instance.reset());
-  status.update(event.reset());
-  status.update(log.release());
-  for (Owned &block : memory)
-    status.update(block.reset());
-  return status;
+  return outsideCapture(context.driver, [&] {
+    Status status =
+        event.get() ? context.driver.awaitEvent(event.get()) : Status();
+    status.update(readLog());
+    status.update(instance.reset());
+    status.update(event.reset());
+    status.update(log.release());
+    for (Owned &block : memory)
+      status.update(block.reset());
+    return status;
+  });
 }
 
 Status Capture::closeAll(const Module &module) {
@@ -219,9 +228,8 @@ Status Capture::reportUnowned() {
     if (capture.isOwned)
       return Status();
     Status status = capture.readLog();
-    std::move(capture.failures.begin(), capture.failures.end(),
-              std::back_inserter(found));
-    capture.failures.clear();
+    for (Failure &failure : std::exchange(capture.failures, {}))
+      found.push_back(std::move(failure));
     return status;
   }));
   return reportFailures(found);

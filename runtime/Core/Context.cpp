@@ -153,7 +153,7 @@ Status Context::getCurrent(Context *&context) {
 
   int index = 0;
   void *handle = nullptr;
-  GANTRY_TRY(driver->getDevice(index));
+  GANTRY_TRY(driver->getDevice(&index));
   GANTRY_TRY(driver->getContext(handle));
   std::lock_guard lock(process.mutex);
   if (!(context = process.contexts.find(hasId)))

@@ -312,9 +312,12 @@ Status CacheLock::change(LoadedKernel &loaded, CacheChoice choice) {
   // Variants may share a function, so all of them change together.
   loaded.appliedCache.reset();
   Context &context = loaded.context;
-  for (const auto &each : loaded.functions)
-    if (each)
-      GANTRY_TRY(context.driver.setCache(context.device, each->handle, choice));
-  loaded.appliedCache = choice;
-  return {};
+  return context.enter([&] {
+    for (auto &each : loaded.functions)
+      if (each)
+        GANTRY_TRY(
+            context.driver.setCache(context.device, each->handle, choice));
+    loaded.appliedCache = choice;
+    return Status();
+  });
 }

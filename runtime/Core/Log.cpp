@@ -114,8 +114,7 @@ Status Log::read(size_t numEnded, std::vector<Failure> &failures) {
   if (header.printBytes > kPrintCapacity)
     printMessage("warning",
                  format("kernel output was lost: kernels printed %" PRIu64
-                        " bytes "
-                        "between two waits, and the buffer holds %u",
+                        " bytes between two waits, and the buffer holds %u",
                         header.printBytes, kPrintCapacity));
   if (header.numFailures > GANTRY_MAX_FAILURES)
     failures.push_back(

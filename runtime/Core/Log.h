@@ -26,8 +26,7 @@ struct Failure {
 Status reportFailures(std::vector<Failure> &failures);
 
 /// A GantryLog on the device, and what the host knows of the launches that may
-/// write to it. They are numbered from `getFirst()`. The owner does the
-/// locking.
+/// write to it. The owner does the locking.
 class Log {
 public:
   struct Launch {

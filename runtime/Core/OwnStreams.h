@@ -6,12 +6,12 @@
 //
 // Asking CUDA for the current context or for a stream's id costs a few percent
 // of a launch. For a stream that the runtime made, neither can change, so a
-// thread asks only once.
+// thread asks only once. Tokens.cpp pools such streams for async tokens.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GANTRY_RUNTIME_CORE_OWNSTREAMS_H
-#define GANTRY_RUNTIME_CORE_OWNSTREAMS_H
+#ifndef GANTRY_CORE_OWNSTREAMS_H
+#define GANTRY_CORE_OWNSTREAMS_H
 
 #include "Core/Context.h"
 
@@ -28,6 +28,13 @@ Status getLaunchContext(void *stream, Context *&context);
 /// See Driver::getStreamId.
 Status getStreamId(Context &context, void *stream, uint64_t &id);
 
+/// The next stream of the calling thread's pool. Each thread has its own, so
+/// that none waits for another's work or hears of another's failures.
+Status getTokenStream(Context &context, void *&stream);
+
+/// See gantryStreamJoin.
+Status joinStreams(Context &context, void *stream, void *other);
+
 } // namespace gantry
 
-#endif // GANTRY_RUNTIME_CORE_OWNSTREAMS_H
+#endif // GANTRY_CORE_OWNSTREAMS_H

@@ -30,8 +30,10 @@ Status Plan::computeResidency(int64_t threads, Residency &residency) const {
   CacheLock cacheLock;
   GANTRY_TRY(cacheLock.hold(loaded, cache));
   int blocks = 0;
-  GANTRY_TRY(driver.getActiveBlocks(&blocks, function->handle.function,
-                                    static_cast<int>(threads), bytes));
+  GANTRY_TRY(loaded.context.enter([&] {
+    return driver.getActiveBlocks(&blocks, function->handle.function,
+                                  static_cast<int>(threads), bytes);
+  }));
   residency.perUnit = blocks;
 
   const KernelResources &resources = function->metadata.resources;

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <unordered_map>
 
 using namespace gantry;
 
@@ -23,23 +22,14 @@ static constexpr size_t kStreamsPerEviction = 256;
 /// No compute unit holds more than 64 blocks, so 32 clusters.
 static constexpr size_t kClustersPerUnit = 32;
 
-/// Until a launch has been logged, waits have nothing to keep track of.
-static std::atomic<bool> isAnyLogged{false};
-
-bool Mark::isSettled() const { return position <= stream->settled; }
-
 struct Stream::Registry {
-  AppendList<Stream> all;
-
-  /// Guards what follows. It is taken ahead of a stream's own.
+  /// Guards what follows, and additions to `getAll()`. It is taken ahead of a
+  /// stream's own.
   std::shared_mutex mutex;
   std::multimap<uint64_t, Stream *> byId;
   /// Those without an id. Their last launches may still be running.
   std::vector<Stream *> retired;
   size_t nextEviction = kStreamsPerEviction;
-
-  std::mutex eventMutex;
-  std::unordered_map<void *, Marks> events;
 
   Stream *find(const Context &context, uint64_t id) const {
     for (auto [i, end] = byId.equal_range(id); i != end; ++i)
@@ -71,14 +61,10 @@ struct Stream::Registry {
         return {};
       }
     }
-    unused = all.add(std::make_unique<Stream>(context));
+    unused = getAll().add(std::make_unique<Stream>(context));
     return {};
   }
 };
-
-//===----------------------------------------------------------------------===//
-// Finding a stream's state
-//===----------------------------------------------------------------------===//
 
 Status Stream::acquire(Context &context, void *handle, Stream *&stream,
                        std::unique_lock<std::mutex> &lock) {
@@ -151,33 +137,31 @@ Status Stream::evictIdle(Context &context) {
   return {};
 }
 
-Status Stream::destroy(Context &context, void *handle) {
+Status Stream::retire(Context &context, void *handle) {
   Stream *stream = nullptr;
+  GANTRY_TRY(find(context, handle, stream));
+  if (!stream)
+    return {};
+  // Only its last event tells when it can be reused. A capture would swallow
+  // that event, so then the state is left for `evictIdle`.
+  std::optional<uint64_t> capture;
+  GANTRY_TRY(context.driver.getCapture(handle, capture));
   auto &registry = getGlobal<Registry>();
-  Status status;
-  if (registry.all.find([](Stream &) { return true; }))
-    status = find(context, handle, stream);
-  if (stream) {
-    std::unique_lock lock(registry.mutex);
-    std::lock_guard retiring(stream->mutex);
-    // Without its last event, nothing would tell when it can be reused.
-    status = stream->context.enter([&] {
-      GANTRY_TRY(stream->seal(handle));
-      // HIP reads an event's stream when the event is polled, even a freed one.
-      return context.driver.vendor == Vendor::AMD ? stream->recycle(0)
-                                                  : Status();
-    });
-    if (!status.failed() && stream->id)
-      registry.retire(*stream);
-  }
+  std::unique_lock lock(registry.mutex);
+  std::lock_guard retiring(stream->mutex);
+  if (capture || !stream->id)
+    return {};
+  GANTRY_TRY(stream->context.enter([&] { return stream->seal(handle); }));
+  registry.retire(*stream);
+  return {};
+}
+
+Status Stream::destroy(Context &context, void *handle) {
+  Status status = retire(context, handle);
   forgetOwnStream(handle);
   status.update(context.driver.destroyStream(handle));
   return status;
 }
-
-//===----------------------------------------------------------------------===//
-// Providing for a launch
-//===----------------------------------------------------------------------===//
 
 Status Stream::provide(void *handle, Workspace &workspace) {
   size_t stagedBytes = workspace.staged ? workspace.staged->size() : 0;
@@ -255,10 +239,8 @@ Status Stream::stage(void *handle, Workspace &workspace) {
 Status Stream::seal(void *handle) {
   if (!open)
     return {};
-  Driver &driver = context.driver;
-  GANTRY_TRY(open->event.ensure(driver.destroyEvent, driver.createEvent,
-                                abi::EventNoTiming));
-  GANTRY_TRY(driver.recordEvent(open->event.get(), handle));
+  GANTRY_TRY(context.driver.ensureEvent(open->event));
+  GANTRY_TRY(context.driver.recordEvent(open->event.get(), handle));
   sealed.push_back(std::move(open));
   return {};
 }
@@ -270,8 +252,8 @@ Status Stream::recycle(size_t mostSealed) {
     Batch &oldest = *sealed.front();
     bool done = true;
     GANTRY_TRY(sealed.size() > mostSealed
-                   ? driver.waitForEvent(oldest.event.get())
-                   : driver.poll(driver.queryEvent, oldest.event.get(), done));
+                   ? driver.awaitEvent(oldest.event.get())
+                   : driver.pollEvent(oldest.event.get(), done));
     if (!done)
       break;
     GANTRY_TRY(collect(oldest.log.getNext() - 1));
@@ -280,10 +262,6 @@ Status Stream::recycle(size_t mostSealed) {
   }
   return {};
 }
-
-//===----------------------------------------------------------------------===//
-// Waits
-//===----------------------------------------------------------------------===//
 
 /// Reads the logs of the launches up to `last`, which have ended.
 Status Stream::collect(uint64_t last) {
@@ -304,181 +282,4 @@ void Stream::settle(uint64_t last) {
   for (const Failure &failure : failures)
     last = std::min(last, failure.position - 1);
   settled = std::max<uint64_t>(settled, last);
-}
-
-static void addMark(Marks &marks, Mark mark) {
-  for (Mark &known : marks) {
-    if (known.stream == mark.stream) {
-      known.position = std::max(known.position, mark.position);
-      return;
-    }
-  }
-  marks.push_back(mark);
-}
-
-/// The launches that precede what is queued on `handle` next.
-Status Stream::getMarks(Context &context, void *handle, Marks &marks) {
-  marks.clear();
-  Stream *stream = nullptr;
-  if (isAnyLogged)
-    GANTRY_TRY(find(context, handle, stream));
-  if (!stream)
-    return {};
-  std::lock_guard lock(stream->mutex);
-  Marks &joined = stream->joined;
-  joined.erase(std::remove_if(joined.begin(), joined.end(),
-                              std::mem_fn(&Mark::isSettled)),
-               joined.end());
-  marks = joined;
-  if (Mark own = {stream, stream->position}; !own.isSettled())
-    addMark(marks, own);
-  return {};
-}
-
-/// Reports on the launches of `marks`, which have ended.
-Status Stream::deliver(const Marks &marks, Mark own) {
-  Status status;
-  std::vector<Failure> found;
-  for (Mark mark : marks) {
-    Stream &stream = *mark.stream;
-    std::lock_guard lock(stream.mutex);
-    status.update(stream.collect(mark.position));
-    for (Failure &failure : std::exchange(stream.failures, {})) {
-      bool isOwn = own.stream == &stream && own.position == failure.position;
-      bool isOurs =
-          failure.position <= mark.position && (isOwn || !failure.isReserved);
-      (isOurs ? found : stream.failures).push_back(std::move(failure));
-    }
-    stream.settle(mark.position);
-  }
-  status.update(reportFailures(found));
-  return status;
-}
-
-namespace {
-/// Keeps its capacity from one wait to the next.
-struct ScratchMarks : Marks {};
-} // namespace
-
-/// The result of a wait and of what its launches reported. They report even if
-/// the wait failed: an assertion often explains the fault, and would otherwise
-/// be left for an innocent launch.
-static Status combine(Status waited, Status reported) {
-  if (!waited.failed())
-    return reported;
-  if (reported.failed() && reported.getError().code == GANTRY_ERROR_ASSERTION) {
-    waited.getError().message += "\n" + reported.getError().message;
-    waited.getError().assertion = reported.getError().assertion;
-  }
-  return waited;
-}
-
-Status Stream::wait(Context &context, void *handle, Mark own) {
-  Marks &marks = getPerThread<ScratchMarks>();
-  GANTRY_TRY(getMarks(context, handle, marks));
-  Status waited = context.driver.waitForStream(handle);
-  return combine(std::move(waited), deliver(marks, own));
-}
-
-Status Stream::recordEvent(Context &context, void *event, void *handle) {
-  if (!isAnyLogged)
-    return context.driver.recordEvent(event, handle);
-  // In a capture the event orders the graph, and stands for no launch.
-  std::optional<uint64_t> capture;
-  GANTRY_TRY(context.driver.getCapture(handle, capture));
-  Marks marks;
-  if (!capture)
-    GANTRY_TRY(getMarks(context, handle, marks));
-  auto &registry = getGlobal<Registry>();
-  GANTRY_TRY(context.driver.recordEvent(event, handle));
-  std::lock_guard lock(registry.eventMutex);
-  if (marks.empty())
-    registry.events.erase(event);
-  else
-    registry.events[event] = std::move(marks);
-  return {};
-}
-
-Marks Stream::getEventMarks(void *event) {
-  if (!isAnyLogged)
-    return {};
-  auto &registry = getGlobal<Registry>();
-  std::lock_guard lock(registry.eventMutex);
-  auto known = registry.events.find(event);
-  return known == registry.events.end() ? Marks() : known->second;
-}
-
-Status Stream::waitEvent(Context &context, void *handle, void *event) {
-  Marks marks = getEventMarks(event);
-  GANTRY_TRY(context.driver.streamWaitEvent(handle, event, 0));
-  if (marks.empty())
-    return {};
-  Stream *stream = nullptr;
-  std::unique_lock<std::mutex> lock;
-  GANTRY_TRY(acquire(context, handle, stream, lock));
-  for (Mark mark : marks)
-    addMark(stream->joined, mark);
-  return {};
-}
-
-Status Stream::waitForEvent(Context &context, void *event) {
-  Marks marks = getEventMarks(event);
-  Status waited = context.driver.waitForEvent(event);
-  return combine(std::move(waited), deliver(marks, {}));
-}
-
-Status Stream::destroyEvent(Context &context, void *event) {
-  if (isAnyLogged) {
-    auto &registry = getGlobal<Registry>();
-    std::lock_guard lock(registry.eventMutex);
-    registry.events.erase(event);
-  }
-  return context.driver.destroyEvent(event);
-}
-
-Status Stream::waitForContext(Context &context, Marks &marks) {
-  Marks covered;
-  getGlobal<Registry>().all.forEach([&](Stream &stream) {
-    std::lock_guard lock(stream.mutex);
-    if (&stream.context == &context && stream.position > stream.settled)
-      covered.push_back({&stream, stream.position});
-  });
-  if (!context.isAlive())
-    return {};
-  // If the wait fails, the launches are still let go: their module may be next.
-  Status status = context.enter([&] { return context.driver.waitForDevice(); });
-  for (Mark mark : covered) {
-    std::lock_guard lock(mark.stream->mutex);
-    status.update(mark.stream->collect(mark.position));
-    marks.push_back(mark);
-  }
-  return status;
-}
-
-Status Stream::waitForContext(Context &context) {
-  Marks marks;
-  return waitForContext(context, marks);
-}
-
-Status Stream::waitForAll() {
-  Status status;
-  Marks marks;
-  Context::getAll().forEach(
-      [&](Context &context) { status.update(waitForContext(context, marks)); });
-  Status reported = deliver(marks, {});
-  reported.update(Capture::reportUnowned());
-  return combine(std::move(status), std::move(reported));
-}
-
-void Stream::reportAtExit() {
-  static std::once_flag once;
-  // Registered after the handler that ends Phase::Running, so it runs first.
-  std::call_once(once, [] {
-    std::atexit([] {
-      if (getPhase() != Phase::Running)
-        return;
-      if (Status status = waitForAll(); status.failed())
-        printMessage("error", status.getError().message);
-    });
-  });
 }

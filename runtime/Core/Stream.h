@@ -6,7 +6,8 @@
 //
 // Launches on one stream run in turn, so they can share barrier counters, a log
 // and a place for staged arguments. A stream gets this state when a launch
-// first needs it; kernels that need none never come here.
+// first needs it; kernels that need none never come here. Waits.cpp has the
+// waits, which report on launches.
 //
 //===----------------------------------------------------------------------===//
 
@@ -75,8 +76,10 @@ public:
   static Status destroyEvent(Context &context, void *event);
 
   /// Waits for all streams of `context` and reads their logs. Failures are kept
-  /// for the waits that cover them.
-  static Status waitForContext(Context &context);
+  /// for the waits that cover them. Without `toReport`, which gets the
+  /// launches, the caller did not ask for a wait, so it spares captures where
+  /// it can.
+  static Status waitForContext(Context &context, Marks *toReport = nullptr);
 
   /// See gantrySynchronize.
   static Status waitForAll();
@@ -98,11 +101,13 @@ private:
   };
   struct Registry;
 
+  static AppendList<Stream> &getAll() {
+    return getGlobal<AppendList<Stream>>();
+  }
   static Status find(Context &context, void *handle, Stream *&stream);
   static Status getMarks(Context &context, void *handle, Marks &marks);
-  static Marks getEventMarks(void *event);
-  static Status waitForContext(Context &context, Marks &marks);
   static Status deliver(const Marks &marks, Mark own);
+  static Status retire(Context &context, void *handle);
   static Status evictIdle(Context &context);
 
   Status provideCounters(void *handle, Workspace &workspace);
@@ -111,6 +116,9 @@ private:
   Status recycle(size_t mostSealed);
   Status collect(uint64_t last);
   void settle(uint64_t last);
+
+  /// Until a launch has been logged, waits have nothing to keep track of.
+  static inline std::atomic<bool> isAnyLogged{false};
 
   Context &context;
   std::mutex mutex;

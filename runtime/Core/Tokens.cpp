@@ -4,58 +4,45 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Core/Tokens.h"
-
 #include "Core/OwnStreams.h"
 #include "Core/Stream.h"
-
-#include <algorithm>
 
 using namespace gantry;
 
 namespace {
-/// What one thread uses in one context.
+/// What one thread uses in one context. It passes to another thread when that
+/// one ends, since its tokens may still be in use.
 struct Pool {
-  Context *context;
+  explicit Pool(Context &context) : context(context) {}
+  Context &context;
+  std::atomic<bool> isTaken{true};
   /// As many as HIP has hardware queues by default.
   std::array<Owned, 4> streams;
-  size_t next;
+  size_t next = 0;
   Owned joinEvent;
 };
 
-using Pools = std::vector<std::unique_ptr<Pool>>;
-
-/// Those of threads that have ended. Their tokens may still be in use.
-struct SparePools {
-  std::mutex mutex;
-  Pools pools;
-};
-
-struct ThreadPools {
-  Pools pools;
-
+struct ThreadPools : std::vector<Pool *> {
   ~ThreadPools() {
-    auto &spare = getGlobal<SparePools>();
-    std::lock_guard lock(spare.mutex);
-    std::move(pools.begin(), pools.end(), std::back_inserter(spare.pools));
+    for (Pool *pool : *this)
+      pool->isTaken = false;
   }
 };
 } // namespace
 
 static Pool &getPool(Context &context) {
-  Pools &pools = getPerThread<ThreadPools>().pools;
-  auto isHere = [&](const auto &pool) { return pool->context == &context; };
-  if (auto own = std::find_if(pools.begin(), pools.end(), isHere);
-      own != pools.end())
-    return **own;
-  auto &spare = getGlobal<SparePools>();
-  std::lock_guard lock(spare.mutex);
-  auto old = std::find_if(spare.pools.begin(), spare.pools.end(), isHere);
-  if (old == spare.pools.end())
-    return *pools.emplace_back(new Pool{&context, {}, 0, {}});
-  pools.push_back(std::move(*old));
-  spare.pools.erase(old);
-  return *pools.back();
+  auto &own = getPerThread<ThreadPools>();
+  for (Pool *pool : own)
+    if (&pool->context == &context)
+      return *pool;
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
+  auto &all = getGlobal<AppendList<Pool>>();
+  Pool *spare = all.find([&](Pool &pool) {
+    return &pool.context == &context && !pool.isTaken.exchange(true);
+  });
+  return *own.emplace_back(spare ? spare
+                                 : all.add(std::make_unique<Pool>(context)));
 }
 
 Status gantry::getTokenStream(Context &context, void *&stream) {
@@ -73,17 +60,14 @@ Status gantry::joinStreams(Context &context, void *stream, void *other) {
     return {};
   // The event must be of `other`'s device, which may no longer be current.
   Pool *owner = &getPool(context);
-  for (const auto &pool : getPerThread<ThreadPools>().pools)
+  for (Pool *pool : getPerThread<ThreadPools>())
     for (const Owned &token : pool->streams)
       if (other && token.get() == other)
-        owner = pool.get();
-  Driver &driver = context.driver;
+        owner = pool;
   Owned &event = owner->joinEvent;
   if (!event.get())
-    GANTRY_TRY(owner->context->enter([&] {
-      return event.ensure(driver.destroyEvent, driver.createEvent,
-                          abi::EventNoTiming);
-    }));
+    GANTRY_TRY(owner->context.enter(
+        [&] { return context.driver.ensureEvent(event); }));
   GANTRY_TRY(Stream::recordEvent(context, event.get(), other));
   return Stream::waitEvent(context, stream, event.get());
 }

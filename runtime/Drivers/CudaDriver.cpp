@@ -44,8 +44,6 @@ public:
     return cuCtxGetId.callRaw(context, &actual) == 0 && actual == id;
   }
 
-  Status getDevice(int &device) override { return cuCtxGetDevice(&device); }
-
   /// The primary context is the one that frameworks use. We never release it.
   Status setDevice(int device) override {
     void *context = nullptr;
@@ -103,7 +101,7 @@ public:
     return {};
   }
 
-  Status setCache(const Device &device, const FunctionHandle &handle,
+  Status setCache(const Device &device, FunctionHandle &handle,
                   CacheChoice choice) override {
     return setFunctionAttribute(handle.function, abi::Carveout,
                                 getCarveout(choice.value));

@@ -18,6 +18,11 @@ Status SymbolBase::describe(int result) const {
               driver->describeResult(result).c_str());
 }
 
+Status SymbolBase::readPoll(int result, bool &done) const {
+  done = result == 0;
+  return done || result == abi::NotReady ? Status() : describe(result);
+}
+
 Driver::Driver(Vendor vendor, const char *name) : vendor(vendor), name(name) {
   bool isHip = vendor == Vendor::AMD;
 #define GANTRY_SYMBOL(member, hip, cuda, parameters)                           \
@@ -106,12 +111,6 @@ Status Driver::addDevice(int index) {
   return {};
 }
 
-Status Driver::poll(const HandleCall &query, void *handle, bool &done) const {
-  int result = query.callRaw(handle);
-  done = result == 0;
-  return done || result == abi::NotReady ? Status() : query.describe(result);
-}
-
 Status Driver::getCapture(void *stream, std::optional<uint64_t> &id) const {
   if (reinterpret_cast<uintptr_t>(stream) <= abi::LegacyStream)
     return {};
@@ -119,7 +118,7 @@ Status Driver::getCapture(void *stream, std::optional<uint64_t> &id) const {
   uint64_t value = 0;
   GANTRY_TRY(getCaptureInfo(stream, &state, &value));
   if (state != abi::NotCapturing)
-    id = value;
+    id = state == abi::Capturing ? value : kSpoiltCapture;
   return {};
 }
 

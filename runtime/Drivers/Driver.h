@@ -57,7 +57,7 @@ struct Device {
 /// A kernel in a loaded module.
 struct FunctionHandle {
   void *function = nullptr;
-  /// HIP's other handle for it, where it has one.
+  /// HIP's other handle for it, while that can take a cache preference.
   void *kernel = nullptr;
 };
 
@@ -94,6 +94,8 @@ struct SymbolBase {
   explicit operator bool() const { return address; }
   /// A failure that names this call and keeps the vendor's words.
   Status describe(int result) const;
+  /// Sets `done` from the result of a query.
+  Status readPoll(int result, bool &done) const;
 };
 
 template <typename Signature>
@@ -159,10 +161,26 @@ public:
   /// Starts the vendor's runtime and fills `devices`. Fails if there is none.
   Status open();
 
-  /// Runs `query` on a stream or an event.
-  Status poll(const HandleCall &query, void *handle, bool &done) const;
   /// Sets `id` if `stream` is being captured in a graph.
   Status getCapture(void *stream, std::optional<uint64_t> &id) const;
+  /// The id of any capture that an error has spoilt.
+  static constexpr uint64_t kSpoiltCapture = UINT64_MAX;
+
+  Status pollStream(void *stream, bool &done) const {
+    return queryStream.readPoll(queryStream.callRaw(stream), done);
+  }
+
+  /// Makes an event for `pollEvent`, unless there is one.
+  Status ensureEvent(Owned &event) const {
+    return event.ensure(destroyEvent, createEvent, eventFlags);
+  }
+  /// These work whatever has become of the stream that recorded `event`.
+  virtual Status pollEvent(void *event, bool &done) const {
+    return queryEvent.readPoll(queryEvent.callRaw(event), done);
+  }
+  virtual Status awaitEvent(void *event) const { return waitForEvent(event); }
+  /// Like `waitForDevice`, but spares captures if the vendor can.
+  virtual Status drainDevice() const { return waitForDevice(); }
 
   /// The name, number and text of one of the vendor's results.
   virtual std::string describeResult(int result) const = 0;
@@ -173,7 +191,6 @@ public:
   virtual Status getContext(void *&context) = 0;
   virtual Status setContext(void *context) = 0;
   virtual bool isContextAlive(void *context, uint64_t id) { return true; }
-  virtual Status getDevice(int &device) = 0;
   virtual Status setDevice(int device) = 0;
 
   /// Tells streams apart, as handles may not. A default stream is that of the
@@ -194,7 +211,7 @@ public:
     return {};
   }
   /// Holds for the function's launches from now on.
-  virtual Status setCache(const Device &device, const FunctionHandle &handle,
+  virtual Status setCache(const Device &device, FunctionHandle &handle,
                           CacheChoice choice) = 0;
 
   /// The hardware clusters that are resident at once.
@@ -214,6 +231,8 @@ public:
   const Vendor vendor;
   /// "hip", "cuda" or "sim".
   const char *const name;
+  /// What `pollEvent` needs of an event.
+  abi::EventFlags eventFlags = abi::EventNoTiming;
   int version = 0;
   std::vector<std::unique_ptr<Device>> devices;
 

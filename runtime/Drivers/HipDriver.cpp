@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 using namespace gantry;
 
@@ -17,6 +18,36 @@ public:
   explicit HipDriver(const char *name) : Driver(Vendor::AMD, name) {
 #define GANTRY_SYMBOL(symbol, need, parameters) declare(symbol, #symbol, need);
 #include "Drivers/Hip.def"
+    eventFlags = abi::EventTiming;
+  }
+
+  /// hipEventQuery and hipEventSynchronize read the stream that recorded the
+  /// event, even a freed one, and in some releases spoil its capture. Asking
+  /// for the time from a timed event to itself does neither.
+  Status pollEvent(void *event, bool &done) const override {
+    float milliseconds = 0;
+    int result = getElapsedTime.callRaw(&milliseconds, event, event);
+    if (result != abi::BadHandle)
+      return getElapsedTime.readPoll(result, done);
+    // It has not been recorded, or is the caller's and takes no time.
+    hipGetLastError.callRaw();
+    return Driver::pollEvent(event, done);
+  }
+
+  /// Spins, as HIP does by default.
+  Status awaitEvent(void *event) const override {
+    for (bool done = false;; std::this_thread::yield())
+      if (Status status = pollEvent(event, done); status.failed() || done)
+        return status;
+  }
+
+  /// hipDeviceSynchronize spoils every capture in the process. Freeing memory
+  /// makes the same wait, and spoils none.
+  Status drainDevice() const override {
+    void *memory = nullptr;
+    Status status = allocateHost(&memory, 1, 0);
+    status.update(memory ? deallocateHost(memory) : waitForDevice());
+    return status;
   }
 
   std::string describeResult(int result) const override {
@@ -30,7 +61,7 @@ public:
 
   Status getContextId(uint64_t &id) override {
     int device = 0;
-    GANTRY_TRY(getDevice(device));
+    GANTRY_TRY(getDevice(&device));
     id = device;
     return {};
   }
@@ -46,7 +77,6 @@ public:
     return setDevice(static_cast<int>(reinterpret_cast<uintptr_t>(context)));
   }
 
-  Status getDevice(int &device) override { return hipGetDevice(&device); }
   Status setDevice(int device) override { return hipSetDevice(device); }
 
   Status getStreamId(void *stream, uint64_t contextId, uint64_t &id) override {
@@ -81,23 +111,28 @@ public:
     return hipKernelGetFunction(&handle.function, handle.kernel);
   }
 
-  Status setCache(const Device &device, const FunctionHandle &handle,
+  Status setCache(const Device &device, FunctionHandle &handle,
                   CacheChoice choice) override {
-    // HIP lets a cleared level defer to the next, so both are always written.
-    // The "none" configuration means 0% in some releases; -1 never does.
+    // The "none" configuration means 0% in some releases, so -1 stands for it.
     int carveout = getCarveout(choice.value);
-    int config = getCacheConfig(choice.value);
-    int index = device.info.index;
+    int config = choice.value == GANTRY_CACHE_PREFER_SHARED ? hip::PreferShared
+                 : choice.value == GANTRY_CACHE_PREFER_L1   ? hip::PreferL1
+                 : choice.value == GANTRY_CACHE_EQUAL       ? hip::PreferEqual
+                                                            : 0;
     if (handle.kernel) {
+      int index = device.info.index;
       bool isHere = choice.isKernelLevel;
       bool byName = isHere && config && hipKernelSetCacheConfig;
+      // This also clears the kernel's configuration.
       GANTRY_TRY(hipKernelSetAttributeForDevice(
           handle.kernel, abi::Carveout, isHere && !byName ? carveout : -1,
           index));
       if (byName)
-        GANTRY_TRY(hipKernelSetCacheConfig(handle.kernel, config, index));
-      if (isHere)
-        return setFunctionAttribute(handle.function, abi::Carveout, -1);
+        return hipKernelSetCacheConfig(handle.kernel, config, index);
+      if (isHere || carveout < 0)
+        return {};
+      // Once the function has had a value, HIP ignores the kernel's for good.
+      handle.kernel = nullptr;
     }
     return config
                ? hipFuncSetCacheConfig(handle.function, config)
@@ -201,20 +236,6 @@ private:
     return device.has(GANTRY_CAPABILITY_CACHE_PREFERENCE) &&
            hipKernelSetAttributeForDevice && hipLibraryLoadData &&
            hipLibraryGetKernel && hipKernelGetFunction && hipLibraryUnload;
-  }
-
-  /// The hipFuncCache_t of a named preference, or 0.
-  static int getCacheConfig(int32_t cache) {
-    switch (cache) {
-    case GANTRY_CACHE_PREFER_SHARED:
-      return hip::PreferShared;
-    case GANTRY_CACHE_PREFER_L1:
-      return hip::PreferL1;
-    case GANTRY_CACHE_EQUAL:
-      return hip::PreferEqual;
-    default:
-      return 0;
-    }
   }
 
 #define GANTRY_SYMBOL(symbol, need, parameters) Symbol<void parameters> symbol;

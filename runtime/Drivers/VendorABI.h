@@ -18,12 +18,17 @@
 /// What HIP and CUDA agree on.
 namespace gantry::abi {
 
-enum Result { OutOfMemory = 2, NoDevice = 100, NotReady = 600 };
+enum Result {
+  OutOfMemory = 2,
+  NoDevice = 100,
+  BadHandle = 400,
+  NotReady = 600
+};
 enum StreamFlags { StreamNonBlocking = 1 };
 enum EventFlags { EventTiming = 0, EventNoTiming = 2 };
 enum MemoryFlags { AttachGlobal = 1, HostPortableMapped = 3 };
 enum CaptureMode { CaptureRelaxed = 2 };
-enum CaptureStatus { NotCapturing = 0 };
+enum CaptureStatus { NotCapturing = 0, Capturing = 1 };
 enum DefaultStream : uintptr_t { LegacyStream = 1, PerThreadStream = 2 };
 
 enum FunctionAttribute {

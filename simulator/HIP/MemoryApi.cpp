@@ -32,7 +32,8 @@ static Status allocate(Driver &driver, void **result, size_t size,
   return give(result, toPointer(allocation->address));
 }
 
-/// Releases the allocation or registration that starts at `pointer`.
+/// Releases the allocation or registration that starts at `pointer`. As it
+/// waits for the device, it also returns a fault there.
 static Status deallocate(Driver &driver, void *pointer, bool isRegistered) {
   if (Status status = driver.checkCaptureMode())
     return status;
@@ -41,8 +42,9 @@ static Status deallocate(Driver &driver, void *pointer, bool isRegistered) {
   uint64_t address = toAddress(pointer);
   // Only the device that was current at the allocation is waited for. Other
   // threads may run meanwhile, so it is looked up again.
+  Status fault;
   if (const Allocation *allocation = driver.memory.findForHost(address))
-    driver.queues.drain(allocation->device);
+    fault = driver.queues.waitForDevice(allocation->device);
   Allocation *allocation = driver.memory.findForHost(address);
   if (!allocation || allocation->address != address ||
       allocation->kind == Allocation::Code ||
@@ -54,7 +56,7 @@ static Status deallocate(Driver &driver, void *pointer, bool isRegistered) {
   if (allocation->kind == Allocation::Device)
     driver.gpus[allocation->device].allocatedBytes -= allocation->size;
   driver.memory.release(*allocation);
-  return {};
+  return fault;
 }
 
 GANTRY_SIM_API int hipMalloc(void **result, size_t size) {

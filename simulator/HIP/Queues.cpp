@@ -211,7 +211,7 @@ Status Queues::wait(const Ticket &ticket) {
   return ticket.stream ? takeReport(ticket.stream->device) : Status();
 }
 
-void Queues::drain(int device) {
+Status Queues::waitForDevice(int device) {
   ++driver.ledger.numHostWaits;
   std::vector<Ticket> tickets;
   for (const StreamPointer &stream : busy)
@@ -219,10 +219,6 @@ void Queues::drain(int device) {
       want(tickets.emplace_back(Ticket{stream, stream->getNumSubmitted()}));
   for (const Ticket &ticket : tickets)
     runUntil(ticket);
-}
-
-Status Queues::waitForDevice(int device) {
-  drain(device);
   return takeReport(device);
 }
 

@@ -118,8 +118,6 @@ public:
   Status waitForDevice(int device);
   /// Answers `NotReady` once for any work, and runs it when asked again.
   Status poll(const Ticket &ticket);
-  /// Finishes a device's work, and leaves its faults for later.
-  void drain(int device);
 
   uint64_t getNumPending() const { return numPending; }
 

@@ -55,6 +55,8 @@ TEST(HipHeader, Constants) {
   EXPECT_SAME(ids.cooperative, hipDeviceAttributeCooperativeLaunch);
   EXPECT_SAME(abi::OutOfMemory, hipErrorOutOfMemory);
   EXPECT_SAME(abi::NoDevice, hipErrorNoDevice);
+  EXPECT_SAME(abi::BadHandle, hipErrorInvalidHandle);
+  EXPECT_SAME(abi::EventTiming, hipEventDefault);
   EXPECT_SAME(abi::NotReady, hipErrorNotReady);
   EXPECT_SAME(abi::StreamNonBlocking, hipStreamNonBlocking);
   EXPECT_SAME(abi::EventNoTiming, hipEventDisableTiming);
@@ -65,6 +67,7 @@ TEST(HipHeader, Constants) {
               hipHostRegisterPortable | hipHostRegisterMapped);
   EXPECT_SAME(abi::CaptureRelaxed, hipStreamCaptureModeRelaxed);
   EXPECT_SAME(abi::NotCapturing, hipStreamCaptureStatusNone);
+  EXPECT_SAME(abi::Capturing, hipStreamCaptureStatusActive);
   EXPECT_SAME(abi::PerThreadStream, hipStreamPerThread);
   EXPECT_SAME(abi::MaxThreads, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   EXPECT_SAME(abi::StaticSharedBytes, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);

@@ -180,8 +180,10 @@ TEST(MemoryTest, FreeingWaitsForOneDevice) {
   hip.launch(hip.load("Compute.increment"), {1, 1}, counter);
   hip("hipFree", first);
   EXPECT_EQ(*counter, 0u);
-  hip("hipHostFree", second);
+  EXPECT_EQ(hip("hipHostFree", second), 0);
   EXPECT_EQ(*counter, 1u);
+  hip.launch(hip.load("Compute.increment"), {1, 1}, nullptr);
+  EXPECT_EQ(hip("hipFree", counter), 700);
 }
 
 TEST(MemoryTest, ADeviceRunsOut) {
