@@ -197,7 +197,7 @@ def test_function_with_unknown_memory(program):
 
 
 def test_function_with_any_memory(program):
-    transfer = program.functions["transfer"].with_memory({0: "any", 1: "any"})
+    transfer = program.functions["transfer"]
     device, host = gantry.empty(3, np.float32), floats(3)
     transfer(floats(3, 5), device)
     transfer(device, host)

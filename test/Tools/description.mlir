@@ -22,7 +22,7 @@ gpu.module @m {
 // CHECK-SAME: "functions":[{"name":"uses","arguments":[
 // CHECK-SAME: {"type":"memref<2x4xf16>",{{[^}]*}}"memory":"device"},
 // CHECK-SAME: {"type":"memref<2x5xf16>",{{[^}]*}}"memory":"host"},
-// CHECK-SAME: {"type":"memref<2x6xf16>",{{[^}]*}}"row_major":true},
+// CHECK-SAME: {"type":"memref<2x6xf16>",{{[^}]*}}"memory":"any"},
 // CHECK-SAME: {"type":"memref<2x7xf16>",{{[^}]*}}"row_major":true},
 // CHECK-SAME: "results":[{"type":"f16","kind":"scalar"}]}]}
 func.func @uses(%launched: memref<2x4xf16>, %loaded: memref<2x5xf16>, %copied: memref<2x6xf16>,

@@ -40,10 +40,11 @@ static Value findCalleeArgument(OpOperand &use,
 
 /// Follows a memref through views and calls. The host's own use decides.
 static MemoryUse findMemoryUse(Value argument, SymbolTableCollection &symbols) {
+  if (!isa<BaseMemRefType>(argument.getType()))
+    return MemoryUse::Unknown;
   bool reachesDevice = false, escapes = false;
   llvm::SetVector<Value> aliases;
-  if (isa<BaseMemRefType>(argument.getType()))
-    aliases.insert(argument);
+  aliases.insert(argument);
   for (size_t index = 0; index < aliases.size(); ++index) {
     for (OpOperand &use : aliases[index].getUses()) {
       Operation *user = use.getOwner();
@@ -64,7 +65,9 @@ static MemoryUse findMemoryUse(Value argument, SymbolTableCollection &symbols) {
         escapes |= !isa<memref::DimOp>(user);
     }
   }
-  return reachesDevice && !escapes ? MemoryUse::Device : MemoryUse::Unknown;
+  if (escapes)
+    return MemoryUse::Unknown;
+  return reachesDevice ? MemoryUse::Device : MemoryUse::Any;
 }
 
 static HostFunction readFunction(FunctionOpInterface function,
@@ -174,6 +177,7 @@ void DescriptionWriter::writeTypeFields(Type type) {
 }
 
 void DescriptionWriter::writeFunction(const HostFunction &function) {
+  static constexpr StringLiteral kMemories[] = {"", "any", "host", "device"};
   writeText("name", function.name);
   writeObjects("arguments",
                llvm::zip_equal(function.type.getInputs(), function.memoryUses),
@@ -181,8 +185,7 @@ void DescriptionWriter::writeFunction(const HostFunction &function) {
                  auto [type, use] = argument;
                  writeTypeFields(type);
                  if (use != MemoryUse::Unknown)
-                   json.attribute("memory",
-                                  use == MemoryUse::Host ? "host" : "device");
+                   json.attribute("memory", kMemories[static_cast<int>(use)]);
                });
   writeObjects("results", function.type.getResults(),
                [&](Type type) { writeTypeFields(type); });

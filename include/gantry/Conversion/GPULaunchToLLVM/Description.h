@@ -23,7 +23,7 @@ class ModuleOp;
 namespace gantry {
 
 /// Who must be able to reach the memory of a memref argument.
-enum class MemoryUse { Unknown, Host, Device };
+enum class MemoryUse { Unknown, Any, Host, Device };
 
 /// A public host function, with its type as written.
 struct HostFunction {
