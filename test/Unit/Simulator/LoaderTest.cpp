@@ -8,6 +8,8 @@
 
 #include <cstring>
 #include <elf.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace {
 
@@ -91,6 +93,20 @@ TEST_F(LoaderTest, SaysWhatIsMalformed) {
                    {malformed, "kernel 'store'", "descriptor is missing"}));
   EXPECT_TRUE(says(load(hip.readImage("Undefined")),
                    {malformed, "symbol 'missing' is undefined"}));
+}
+
+TEST_F(LoaderTest, StopsAtAGuardPage) {
+  size_t page = sysconf(_SC_PAGESIZE), size = page + image.size();
+  auto *room = static_cast<char *>(mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_EQ(mprotect(room + page, image.size(), PROT_NONE), 0);
+  char *start = room + page - sizeof(Elf64_Ehdr);
+  std::memcpy(start, image.data(), sizeof(Elf64_Ehdr));
+  void *module;
+  std::string message = hip.explain(hip("hipModuleLoadData", &module, start));
+  EXPECT_NE(message.find("its headers point outside"), std::string::npos)
+      << message;
+  munmap(room, size);
 }
 
 TEST_F(LoaderTest, ChecksEachTable) {
