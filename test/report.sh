@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Tries the first GPU with the running suite, the runtime's tests and the
-# benchmarks, and writes build/report.txt. `./dev report` runs it.
+# benchmarks, and writes OUT/report.txt. `./dev report` runs it.
+#
+# usage: report.sh BUILD OUT PYTHON
 set -uo pipefail
-build=$1
-python=$build/venv/bin/python
+build=$1 out=$2 python=$3
+lit=$(sed -n 's/^GANTRY_LIT:[A-Z]*=//p' "$build/CMakeCache.txt")
 cd "$(dirname "$0")/.."
 
 read -r driver target < <("$build/bin/gantry" devices --json | "$python" -c '
@@ -23,18 +25,21 @@ section() {
 
 report() {
   status=0
-  section Version git describe --always --dirty
+  section Version "$build/bin/gantry" --version
+  # A source archive has no commit.
+  git describe --always --dirty 2>/dev/null
   section System uname -srm
   section Devices "$build/bin/gantry" devices
-  section "Running suite" "$python" "$(llvm-config-22 --bindir)/lit" -j1 -v \
-    --no-progress-bar "$build/test/Integration" "-Ddriver=$driver" "-Dtarget=$target"
+  section "Running suite" "$python" "$lit" -j1 -v --no-progress-bar \
+    "$build/test/Integration" "-Ddriver=$driver" "-Dtarget=$target"
   section "Runtime tests" "$build/test/Unit/Runtime/GantryRuntimeTests" \
     "--gtest_filter=*/$driver" --gtest_brief=1
-  section Benchmarks "$python" benchmarks/run.py launches barriers kernels bandwidth
+  section Benchmarks "$python" benchmarks/run.py --build "$build" \
+    --out "$out/bench" launches barriers kernels bandwidth
   return "$status"
 }
 
-report 2>&1 | tee "$build/report.txt"
+report 2>&1 | tee "$out/report.txt"
 status=$?
-echo "Attach $build/report.txt to your bug report." >&2
+echo "Attach $out/report.txt to your bug report." >&2
 exit "$status"

@@ -30,9 +30,7 @@ double bench::getMedian(std::vector<double> samples) {
 
 Session::Session(const std::string &folder) {
   check(gantryDeviceInfo(GANTRY_CURRENT_DEVICE, &device));
-  isSimulated = device->driver == std::string("sim");
   isCuda = device->driver == std::string("cuda");
-  numSamples = isSimulated ? 1 : 201;
   stream = mgpuStreamCreate();
   check(gantryTimingEventCreate(&start));
   check(gantryTimingEventCreate(&end));
@@ -42,6 +40,9 @@ Session::Session(const std::string &folder) {
     if (!library->error && library->driver == std::string(device->driver))
       driver = dlopen(library->path, RTLD_NOW | RTLD_NOLOAD);
   require(driver, "cannot find the driver that the runtime loaded");
+  // It may also have been loaded as a HIP library.
+  isSimulated = getDriverSymbol("gantrySimReset");
+  numSamples = isSimulated ? 1 : 201;
 
   for (const char *name : {"/launches.so", "/workloads.so", "/bandwidth.so"}) {
     void *library = dlopen((folder + name).c_str(), RTLD_NOW);

@@ -16,7 +16,7 @@ gpu.module @kernels {
     gpu.printf "label\n"
     gpu.return
   }
-  gpu.func @"\01a\00b"() kernel {
+  gpu.func @"\01a\02b"() kernel {
     gpu.printf "control\n"
     gpu.return
   }
@@ -25,6 +25,6 @@ gpu.module @kernels {
 func.func @main() {
   gpu_launch.kernel @kernels::@"a@b" grid(1) block(1)
   gpu_launch.kernel @kernels::@".Label" grid(1) block(1)
-  gpu_launch.kernel @kernels::@"\01a\00b" grid(1) block(1)
+  gpu_launch.kernel @kernels::@"\01a\02b" grid(1) block(1)
   return
 }
