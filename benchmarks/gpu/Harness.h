@@ -46,7 +46,7 @@ public:
   double timeOnDevice(const std::function<void()> &enqueue) const;
 
   /// Takes samples of both in turn, and prints them as a line of JSON. `target`
-  /// is the largest ratio aimed for.
+  /// is the largest ratio aimed for, or 0.
   void compare(const std::string &name, const std::function<double()> &ours,
                const std::string &peerName, const std::function<double()> &peer,
                double target) const;

@@ -159,26 +159,26 @@ static void measureSimpleLaunches(const Session &session,
                             }),
                   1.05);
 
-  session.compare("Synchronous launch",
-                  timeCalls(session,
-                            [&] {
-                              mgpuLaunchKernel(kernel, 4, 1, 1, 64, 1, 1, 0,
-                                               nullptr, params, nullptr, 3);
-                              mgpuStreamSynchronize(nullptr);
-                            }),
-                  "stock MLIR's five calls",
-                  timeCalls(session,
-                            [&] {
-                              void *found = nullptr, *temporary = nullptr;
-                              driver.getFunction(&found, module, "idle");
-                              driver.createStream(&temporary,
-                                                  /*non-blocking*/ 1);
-                              driver.launch(found, 4, 1, 1, 64, 1, 1, 0,
-                                            temporary, params, nullptr);
-                              driver.synchronize(temporary);
-                              driver.destroyStream(temporary);
-                            }),
-                  0.55);
+  auto synchronous = timeCalls(session, [&] {
+    mgpuLaunchKernel(kernel, 4, 1, 1, 64, 1, 1, 0, nullptr, params, nullptr, 3);
+    mgpuStreamSynchronize(nullptr);
+  });
+  auto stock = timeCalls(session, [&] {
+    void *found = nullptr, *temporary = nullptr;
+    driver.getFunction(&found, module, "idle");
+    driver.createStream(&temporary, /*non-blocking*/ 1);
+    driver.launch(found, 4, 1, 1, 64, 1, 1, 0, temporary, params, nullptr);
+    driver.synchronize(temporary);
+    driver.destroyStream(temporary);
+  });
+  auto bare = timeCalls(session, [&] {
+    driver.launch(function, 4, 1, 1, 64, 1, 1, 0, nullptr, params, nullptr);
+    driver.synchronize(nullptr);
+  });
+  session.compare("Synchronous launch", synchronous, "stock MLIR's five calls",
+                  stock, 0.55);
+  session.compare("Synchronous launch", synchronous, "bare launch and wait",
+                  bare, /*target=*/0);
 }
 
 static void measureLargeArguments(const Session &session,

@@ -53,8 +53,7 @@ static void addMark(Marks &marks, Mark mark) {
 Status Stream::getMarks(Context &context, void *handle, Marks &marks) {
   marks.clear();
   Stream *stream = nullptr;
-  if (isAnyLogged)
-    GANTRY_TRY(find(context, handle, stream));
+  GANTRY_TRY(find(context, handle, stream));
   if (!stream)
     return {};
   std::lock_guard lock(stream->mutex);
@@ -102,6 +101,8 @@ static Status combine(Status waited, Status reported) {
 }
 
 Status Stream::wait(Context &context, void *handle, Mark own) {
+  if (!isAnyLogged)
+    return context.driver.waitForStream(handle);
   Marks &marks = getPerThread<ScratchMarks>();
   GANTRY_TRY(getMarks(context, handle, marks));
   Status waited = context.driver.waitForStream(handle);
