@@ -44,11 +44,12 @@ def prepare(build: Path, target: str, folder: Path) -> None:
     compiler = ["hipcc", "--genco", f"--offload-arch={target}"]
     if target.startswith("sm_"):
         compiler = ["nvcc", "-cubin", f"-arch={target}"]
-    if shutil.which(compiler[0]):
-        flags = ["-O3", "-std=c++17", "-o", str(peers)]
-        subprocess.run([*compiler, *flags, kernels / "Peers.cu"], check=True)
-    else:
-        print(f"No {compiler[0]}: some rows will have no peer.", file=sys.stderr)
+    compiler += ["-O3", "-std=c++17", "-o", str(peers), str(kernels / "Peers.cu")]
+    if not shutil.which(compiler[0]) or subprocess.call(compiler, stdout=sys.stderr):
+        print(
+            f"No {compiler[0]} for {target}: some rows will have no peer.",
+            file=sys.stderr,
+        )
 
 
 def collect(command: list[str | Path], **variables: str) -> list[Record]:

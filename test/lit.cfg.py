@@ -34,6 +34,8 @@ if (cuda / "nvvm" / "libdevice").is_dir():
 if (cuda / "bin" / "ptxas").is_file():
     config.available_features.add("ptxas")
     config.substitutions.append(("%ptxas", shlex.quote(str(cuda / "bin" / "ptxas"))))
+if Path("/usr/include/hip/hip_cooperative_groups.h").is_file():
+    config.available_features.add("hip-headers")
 if importlib.util.find_spec("matplotlib"):
     config.available_features.add("matplotlib")
 if os.environ.get("GANTRY_TEST_FULL"):

@@ -1,8 +1,9 @@
 // The twins of workloads.mlir, for nvcc or hipcc.
 
 #ifdef __HIPCC__
-#include <hip/hip_cooperative_groups.h>
 #include <hip/hip_runtime.h>
+// This needs the runtime's header ahead of it.
+#include <hip/hip_cooperative_groups.h>
 #define SHUFFLE_XOR(value, lanes) __shfl_xor(value, lanes)
 #else
 #include <cooperative_groups.h>
