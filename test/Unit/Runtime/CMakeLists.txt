@@ -84,8 +84,7 @@ endforeach()
 set_property(SOURCE LoaderTest.cpp PROPERTY COMPILE_DEFINITIONS
   GANTRY_TEST_HIP6_PREFIX="${GANTRY_TEST_HIP6_PREFIX}")
 if(GANTRY_SANITIZE)
-  set_property(SOURCE LoaderTest.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-    GANTRY_TEST_SANITIZED)
+  target_compile_definitions(GantryRuntimeTests PRIVATE GANTRY_TEST_SANITIZED)
   # Tests call the vendor's functions by layout, without its types.
   target_compile_options(GantryRuntimeTests PRIVATE
     $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)

@@ -14,7 +14,9 @@ static thread_local size_t numAllocations = 0;
 #ifndef GANTRY_TEST_SANITIZED
 void *operator new(size_t size) {
   ++numAllocations;
-  return std::malloc(size);
+  if (void *memory = std::malloc(size))
+    return memory;
+  throw std::bad_alloc();
 }
 void operator delete(void *pointer) noexcept { std::free(pointer); }
 void operator delete(void *pointer, size_t) noexcept { std::free(pointer); }

@@ -7,6 +7,8 @@
 #include "Harness.h"
 
 #include <future>
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace gantry::test {
 
@@ -171,6 +173,35 @@ TEST(Fallback, CaptureThatWouldRunAtOnce) {
   GantryGraph *graph = nullptr;
   ASSERT_OK(gantryCaptureEnd(stream, &graph));
   EXPECT_OK(gantryGraphDestroy(graph));
+}
+
+/// Uses a copy of the newest null HIP that lacks `symbol`.
+static void useHipWithout(const std::string &symbol) {
+  std::string library = readBuiltFile("rocm7/lib/libamdhip64.so.7");
+  for (size_t at = 0; (at = library.find(symbol, at)) != std::string::npos;)
+    library[at] = '_';
+  int file = memfd_create("hip", 0);
+  ASSERT_EQ(write(file, library.data(), library.size()),
+            ssize_t(library.size()));
+  setenv("GANTRY_DRIVER", "hip", 1);
+  setenv("GANTRY_HIP_LIBRARY",
+         ("/proc/self/fd/" + std::to_string(file)).c_str(), 1);
+}
+
+TEST(Fallback, HipWithoutTheClusterQuery) {
+  useHipWithout("hipOccupancyMaxActiveClusters");
+  EXPECT_STREQ(getDevice().missing[GANTRY_CAPABILITY_CLUSTERS],
+               "this HIP lacks hipOccupancyMaxActiveClusters");
+}
+
+TEST(Fallback, HipThatCapturesNoCluster) {
+  useHipWithout("hipKernelSetAttributeForDevice");
+  Program program;
+  Config config = Config(2, 1).clusters({2, 1, 1}).on(mgpuStreamCreate());
+  EXPECT_OK(program.shape(config, nullptr));
+  *static_cast<int *>(findInVendor("nullHipCapturing", "")) = 1;
+  EXPECT_ERROR(program.shape(config, nullptr), UNSUPPORTED,
+               "may run a cluster launch at once instead of recording it");
 }
 
 TEST(Fallback, ClusterThatCannotBeResident) {
@@ -505,6 +536,39 @@ TEST(Foreign, MetadataBoundsTheLaunch) {
       Config(4, 0).with(GANTRY_LAUNCH_AUTO_BLOCK | GANTRY_LAUNCH_SYNCHRONOUS)));
   EXPECT_EQ(describeLastLaunch(), "paired by hipDrvLaunchKernelEx in 2");
   mgpuModuleUnload(module);
+}
+
+/// hipcc's output. The runtime does not unpack it, so HIP gives the limits.
+TEST(Foreign, OffloadBundle) {
+  useSimulator();
+  std::string code = readBuiltFile("Kernels.gfx1250.hsaco");
+  std::string id = "hipv4-amdgcn-amd-amdhsa--gfx1250";
+  const uint64_t entries[] = {1, 4096, code.size(), id.size()};
+  std::string bundle = "__CLANG_OFFLOAD_BUNDLE__";
+  bundle.append(reinterpret_cast<const char *>(entries), sizeof(entries));
+  bundle.append(id).resize(4096);
+  bundle += code;
+
+  void *module = mgpuModuleLoad(bundle.data(), bundle.size());
+  void *function = mgpuModuleGetFunction(module, "useShared");
+  Buffer out(1);
+  uint32_t index = 0;
+  void *params[] = {&out.data, &index};
+  int64_t room = getDevice().maxSharedBytes - NumStaticWords * sizeof(uint32_t);
+  Config config = Config().shared(room);
+  ASSERT_OK(gantryLaunch(function, &config, params));
+  EXPECT_EQ(out.read(), Words{42});
+  EXPECT_ERROR(gantryLaunch(function, &config.shared(room + 1), params), LIMIT,
+               "and 1024 of static are over the device's limit");
+  mgpuModuleUnload(module);
+}
+
+TEST(Foreign, TooLargeForTheHost) {
+#ifdef GANTRY_TEST_SANITIZED
+  GTEST_SKIP() << "the sanitizer owns operator new";
+#endif
+  EXPECT_ERROR(SCOPED(mgpuModuleLoad("not read", size_t{1} << 60)),
+               OUT_OF_MEMORY, "the host is out of memory");
 }
 
 TEST(HostMemory, DeviceAddressMayDiffer) {
