@@ -51,6 +51,9 @@ Session::Session(const std::string &folder) {
         static_cast<GantryProgram *>(dlsym(library, "gantryLibraryProgram")));
   }
 
+  // The peers are there to be timed, and ROCm's grid barrier is not simulated.
+  if (isSimulated)
+    return;
   std::ifstream peers(folder + "/peers.bin", std::ios::binary);
   peerImage.assign(std::istreambuf_iterator<char>(peers), {});
   if (!peerImage.empty())
