@@ -1,25 +1,35 @@
-"""Makes each HIP call of a compiled program fail in turn, in a fresh process.
+"""Makes each HIP call of an example fail in turn, in a fresh process.
 
-Each time there must be one error that names the call and its code, the program
-must then run correctly, and the device must hold no more than after a good run.
+usage: fail_each_call.py LIB HOOKED_HIP EXAMPLE, a shared library or Python script
+
+Each time there must be one error that names the call and its code. If the fault
+passes, the example must then run correctly, and the device must hold no more
+than after a good run. A lost device fails every later call too.
 """
 
 import ctypes
+import gc
+import itertools
+import json
 import os
 import re
+import runpy
+import signal
 import sys
-from ctypes import POINTER, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
+from collections.abc import Callable
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-CODES = {
-    "hipErrorOutOfMemory": 2,
-    "hipErrorInvalidImage": 200,
-    "hipErrorLaunchFailure": 719,
-}
-ABOUT_A_KERNEL = re.compile(r"hip(Module|Library|Kernel|Func|Drv)")
+LOST = "hipErrorLaunchFailure", 719
+FAULTS = [("hipErrorOutOfMemory", 2), ("hipErrorInvalidImage", 200), LOST]
+NEVER_FAILS = re.compile(r"hipGet(Last)?Error")
+ABOUT_A_KERNEL = re.compile(r"hip(Module|Library|Kernel|Func|Drv)(?!Unload)")
 
 
 class Function(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("call", ctypes.CFUNCTYPE(None, c_void_p))]
+    _fields_ = [("name", c_char_p), ("call", CFUNCTYPE(None, c_void_p))]
 
 
 class Program(ctypes.Structure):
@@ -30,65 +40,120 @@ class Program(ctypes.Structure):
     ]
 
 
-lib, path = sys.argv[1:]
-runtime = ctypes.CDLL(f"{lib}/libgantry_runtime.so")
-runtime.gantryErrorMessage.restype = c_char_p
+lib, hooked_hip, example = sys.argv[1:]
+os.environ.update(GANTRY_DRIVER="hip", GANTRY_HIP_LIBRARY=hooked_hip)
 simulator = ctypes.CDLL(f"{lib}/libgantry_sim.so")
-program = Program.in_dll(ctypes.CDLL(path), "gantryLibraryProgram")
+calls: list[str] = []
+failing, failure_code = range(0), 0
 
 
-def run():
-    """Returns the error of a run, or None."""
+@CFUNCTYPE(c_void_p, c_char_p)
+def find_call(name: bytes) -> int | None:
+    if not NEVER_FAILS.match(name.decode()):
+        if len(calls) in failing:
+            simulator.gantrySimFailCall(None, c_uint64(1), failure_code)
+        calls.append(name.decode())
+    return ctypes.cast(simulator[name.decode()], c_void_p).value
+
+
+hook = c_void_p.in_dll(ctypes.CDLL(hooked_hip), "findCall")
+hook.value = ctypes.cast(find_call, c_void_p).value
+
+
+def run_library() -> list[str]:
+    functions = Program.in_dll(ctypes.CDLL(example), "gantryLibraryProgram").functions
+    runtime = ctypes.CDLL(f"{lib}/libgantry_runtime.so")
+    runtime.gantryErrorMessage.restype = c_char_p
     runtime.gantryScopeBegin(None)
-    program.functions[0].call(None)
-    return runtime.gantryErrorMessage().decode() if runtime.gantryScopeEnd() else None
+    next(f for f in functions if f.name == b"main").call(None)
+    return [runtime.gantryErrorMessage().decode()] if runtime.gantryScopeEnd() else []
 
 
-def count_resources():
+def run_script() -> list[str]:
+    errors: list[str] = []
+    sys.unraisablehook = lambda lost: errors.append(f"destructor: {lost.exc_value}")
+    try:
+        runpy.run_path(example)
+    except gantry.Error as error:
+        errors.append(str(error))
+    gc.collect()
+    return errors
+
+
+run = run_library
+if example.endswith(".py"):
+    import gantry
+    import numpy.testing  # noqa: F401 (each child would take long to import it)
+
+    sys.path.insert(0, str(Path(example).parent))
+    run = run_script
+    gc.freeze()
+
+
+def count_resources() -> list[int]:
     counts = (c_uint64 * 8)()
     simulator.gantrySimGetResources(counts, c_size_t(ctypes.sizeof(counts)))
     return list(counts)
 
 
-def in_child(function):
+def in_child(function: Callable[[], Any]) -> Any:
     reader, writer = os.pipe()
     if child := os.fork():
         os.close(writer)
         with os.fdopen(reader) as pipe:
             result = pipe.read()
-        assert os.waitpid(child, 0)[1] == 0, "the process crashed"
-        return result
-    os.write(writer, str(function()).encode())
+        status = os.waitpid(child, 0)[1]
+        assert status == 0, f"{function} crashed or hung: wait status {status}"
+        return json.loads(result)
+    signal.alarm(300)
+    os.write(writer, json.dumps(function()).encode())
     os._exit(0)
 
 
-def run_well():
-    assert run() is None
-    return " ".join(map(str, [simulator.gantrySimCountCalls(None), *count_resources()]))
+def run_well() -> tuple[list[str], list[int]]:
+    assert not run()
+    return calls, count_resources()
 
 
-calls, *held = map(int, in_child(run_well).split())
-assert calls > 10
+good_calls, held = in_child(run_well)
+assert any("Launch" in call for call in good_calls)
 
 
-def fail(nth, name):
-    simulator.gantrySimFailCall(None, c_uint64(nth), CODES[name])
-    error = run() or "no error"
-    call = re.search(rf"(hip\w+) failed with {name} \({CODES[name]}\)", error)
-    if not call or (ABOUT_A_KERNEL.match(call[1]) and "@kernels::@" not in error):
-        return error
-    if error := run():
-        return f"after {call[1]} failed, the next run: {error}"
-    # Memory that HIP refused to free stays allocated.
-    if call[1] != "hipFree" and any(map(int.__gt__, count_resources(), held)):
-        return f"after {call[1]} failed, {count_resources()} is held, not {held}"
+def fail(nth: int, fault: tuple[str, int]) -> str:
+    """Returns what is wrong with the handling of a fault, if anything."""
+    global failing, failure_code
+    name, failure_code = fault
+    failing = range(nth, sys.maxsize if fault == LOST else nth + 1)
+    errors, call = run(), good_calls[nth]
+    if fault == LOST:
+        # Each of a script's destructors fails too.
+        errors = [error for error in errors if call in error][:1]
+    error = "\n".join(errors)
+    found = re.findall(r"(\w+) failed with (\w+) \((\d+)\)", error)
+    if found != [(call, name, str(failure_code))]:
+        return f"the error is {error!r}"
+    if ABOUT_A_KERNEL.match(call) and not re.search(r"kernel @\w+::@\w+", error):
+        return f"no kernel is named in {error!r}"
+    # Memory that could not be freed stays allocated.
+    was_freeing = call == "hipFree" or error.startswith("destructor")
+    if fault == LOST:
+        return "" if run() else "the next run works"
+    if errors := run():
+        return f"the next run gives {errors}"
+    if not was_freeing and any(map(int.__gt__, count_resources(), held)):
+        return f"{count_resources()} is held, not {held}"
     return ""
 
 
-problems = []
-for nth in range(1, calls + 1):
-    names = list(CODES)
-    for name in names if os.environ.get("GANTRY_TEST_FULL") else [names[nth % 3]]:
-        if problem := in_child(lambda nth=nth, name=name: fail(nth, name)):
-            problems.append(f"call {nth}: {problem}")
+# A script that finds no device chooses the simulator, which is no error.
+first = good_calls.index("hipGetDevicePropertiesR0600") + 1 if run is run_script else 0
+positions = range(first, len(good_calls))
+cases: Any = zip(positions, itertools.cycle(FAULTS))
+if os.environ.get("GANTRY_TEST_FULL") and run is run_library:
+    cases = itertools.product(positions, FAULTS)
+problems = [
+    f"{fault[0]} in call {nth}, {good_calls[nth]}: {problem}"
+    for nth, fault in cases
+    if (problem := in_child(partial(fail, nth, fault)))
+]
 sys.exit("\n".join(problems) or 0)
