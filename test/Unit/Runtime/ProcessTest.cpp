@@ -24,6 +24,11 @@ static Words countResources() {
   return counts;
 }
 
+static size_t countHeapBytes() {
+  struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
 //===----------------------------------------------------------------------===//
 // Scopes
 //===----------------------------------------------------------------------===//
@@ -322,13 +327,21 @@ TEST(Faults, RandomLaunchesAreValidOrRefused) {
 // Load
 //===----------------------------------------------------------------------===//
 
-/// Launches of every kind on the current device, on three streams.
-static void runMixedLaunches(Program &program, Kernel &sum, uint32_t rounds,
-                             int32_t bad) {
+/// Launches of ten kinds on the current device, on three streams.
+static void runMixedLaunches(Program &program, Kernel &staged, Kernel &packed,
+                             void *foreign, uint32_t rounds, int32_t bad) {
   void *streams[] = {mgpuStreamCreate(), gantryTokenStream(),
                      gantryTokenStream()};
-  Buffer count(1), cells(getRotation(3)), posts(2), sums(2), out(1);
-  uint32_t expected = 0;
+  Buffer count(1), cells(getRotation(3)), posts(2), sums(2), out(2);
+  Buffer others(1);
+  Words expected(2);
+  uint32_t one = 1;
+  void *params[] = {&others.data, &one, &one};
+  Config plain = Config().on(streams[2]);
+  GantryGraph *graph = nullptr;
+  ASSERT_OK(gantryCaptureBegin(streams[0]));
+  ASSERT_OK(program.rotate(Config(3, 1).on(streams[0]), cells.data, 1));
+  ASSERT_OK(gantryCaptureEnd(streams[0], &graph));
   for (uint32_t i = 0; i < rounds; ++i) {
     ASSERT_OK(
         program.add(Config().on(streams[0]).prefer(i % 100), count.data, 1, 1));
@@ -337,7 +350,12 @@ static void runMixedLaunches(Program &program, Kernel &sum, uint32_t rounds,
                                posts.data, sums.data, i));
     ASSERT_OK(
         program.check(Config(8, 1).on(streams[1]), i == rounds / 2 ? bad : -1));
-    expected = launchSum(sum, streams[0], out.data, i);
+    ASSERT_OK(gantryGraphLaunch(graph, streams[1]));
+    expected = {launchSum(staged, streams[0], out.data, i),
+                launchSum(packed, streams[0], out.data + 1, i)};
+    ASSERT_OK(gantryLaunch(foreign, &plain, params));
+    for (uint32_t flag : {GANTRY_LAUNCH_AUTO_BLOCK, GANTRY_LAUNCH_SYNCHRONOUS})
+      ASSERT_OK(program.add(Config(plain).with(flag), others.data, 1, 1));
   }
   gantryStreamJoin(streams[0], streams[1]);
   gantryStreamJoin(streams[0], streams[2]);
@@ -345,30 +363,46 @@ static void runMixedLaunches(Program &program, Kernel &sum, uint32_t rounds,
                "block (" + std::to_string(bad) + ", 0, 0)");
   EXPECT_FALSE(holds(gantryErrorMessage(), "\n"));
   EXPECT_EQ(count.read(), Words{rounds});
-  EXPECT_EQ(cells.read(), getRotation(3, rounds));
+  EXPECT_EQ(cells.read(), getRotation(3, 2 * rounds));
   EXPECT_EQ(sums.read(), getClusterSums({2, 1, 1}, {2, 1, 1}, rounds - 1));
-  EXPECT_EQ(out.read(), Words{expected});
+  EXPECT_EQ(out.read(), expected);
+  EXPECT_EQ(others.read(), Words{3 * rounds});
+  EXPECT_OK(gantryGraphDestroy(graph));
   mgpuStreamDestroy(streams[0]);
 }
 
 TEST(Load, EightThreadsOnTwoDevices) {
   useSimulator("", "CHIP=gfx1250,gfx942");
   Program program;
-  Kernel &sum = program.defineSum(GANTRY_ARGUMENTS_STAGED, 2000);
+  Kernel &staged = program.defineSum(GANTRY_ARGUMENTS_STAGED, 2000);
+  Kernel &packed = program.defineSum(GANTRY_ARGUMENTS_PACKED, NumPackedWords);
+  void *foreign[2];
+  for (int32_t device : {0, 1}) {
+    mgpuSetDefaultDevice(device);
+    foreign[device] = mgpuModuleGetFunction(loadForeignModule(), "add");
+  }
   // A full run has a million launches in all.
-  uint32_t rounds = isFullRun() ? 5000 : 20;
+  uint32_t rounds = isFullRun() ? 2500 : 20;
+  size_t warmDeviceBytes = 0, warmHeapBytes = 0;
   for (int wave = 0; wave < 5; ++wave) {
     std::vector<std::thread> threads;
     for (int32_t i = 0; i < 8; ++i)
       threads.emplace_back([&, i] {
         mgpuSetDefaultDevice(i % 2);
-        runMixedLaunches(program, sum, rounds, i);
+        runMixedLaunches(program, staged, packed, foreign[i % 2], rounds, i);
       });
     for (std::thread &thread : threads)
       thread.join();
     // Later threads and streams reuse the state of earlier ones.
     EXPECT_LE(getResources().streams, 8 * 4 + 2u);
-    EXPECT_LE(getResources().allocatedBytes, 128u << 20);
+    size_t deviceBytes = getResources().allocatedBytes;
+    EXPECT_LE(deviceBytes, 128u << 20);
+    // The heap is flat too, but for the device memory that it holds.
+    if (wave == 1 || deviceBytes > warmDeviceBytes) {
+      warmDeviceBytes = deviceBytes;
+      warmHeapBytes = countHeapBytes();
+    }
+    EXPECT_LE(countHeapBytes(), warmHeapBytes + (512 << 10));
   }
 }
 
@@ -445,11 +479,11 @@ TEST(Load, UnloadingWithLaunchesPending) {
     EXPECT_ERROR(gantrySynchronize(), ASSERTION, "@tests::@check, launch 1: ");
     if (i == 20) {
       held = countResources();
-      heapBytes = mallinfo2().uordblks;
+      heapBytes = countHeapBytes();
     }
   }
   EXPECT_EQ(countResources(), held);
-  EXPECT_LE(mallinfo2().uordblks, heapBytes + 32768);
+  EXPECT_LE(countHeapBytes(), heapBytes + 32768);
   EXPECT_EQ(cells.read(), getRotation(3, cycles));
 }
 
