@@ -20,6 +20,11 @@ def use(*depths):
     return "".join(f"func.func private @f{i}(!t{i})\n" for i in depths)
 
 
+def launch(parameters: str, op: str) -> bytes:
+    kernel = f"gpu.func @k({parameters}) kernel {{ gpu.return }}"
+    return f"gpu.module @m {{ {kernel} }} func.func @f() {{\n{op}\nreturn }}".encode()
+
+
 not_nesting = (
     f"// {'(' * 999}\n"
     f'#text = "\\"{"[" * 999}"\n'
@@ -39,6 +44,8 @@ files = {
     "negations.mlir": b"#m = affine_map<(i) -> (" + b"- " * 2_000_000 + b"i)>",
     "divisions.mlir": b"#m = affine_map<(i) -> (i" + b" floordiv 3" * 1025 + b")>",
     "vector.mlir": b"func.func private @f(vector<4294967297xi8>)",
+    "arguments.mlir": launch("%a: !llvm.array<4294967297 x i8>", ""),
+    "grid.mlir": launch("", "gpu_launch.kernel @m::@k grid(4194304) block(1024)"),
     "invalid.mlir": "func.func @f() -> i32 {\r\n  return\r\n}".encode("utf-8-sig"),
 }
 for name, data in files.items():
