@@ -9,11 +9,18 @@ root = Path(sys.argv[1])
 pages = [root / "README.md", *sorted((root / "docs").rglob("*.md"))]
 problems = []
 
+
+def list_anchors(page: Path) -> list[str]:
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), flags=re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 for page in pages:
     prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!http)([^)#\s]+)", prose):
-        if not (page.parent / target).exists():
-            problems.append(f"{page.name} links to {target}, which is missing")
+    for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", prose):
+        path = page.parent / target if target else page
+        if not path.exists() or (anchor and anchor not in list_anchors(path)):
+            problems.append(f"{page.name} links to {target}#{anchor}, which is missing")
 
 readme = pages[0].read_text()
 for page in pages[1:]:
