@@ -3,5 +3,6 @@ gantry_add_library(GantryAnalysis PRECOMPILED_HEADERS
     BarrierTrace.cpp
     DeviceFeatures.cpp
     KernelUses.cpp
+    MemoryUse.cpp
   LINK GantryDialect
-  MLIR MLIRAffineDialect)
+  MLIR MLIRAffineDialect MLIRMemRefDialect)

@@ -51,12 +51,16 @@ private:
 } // namespace
 
 /// In ELF, `@` starts a symbol's version, and a name with `.L` is left out.
+/// LLVM takes a name with `llvm.` for an intrinsic.
 static void makeNameValid(GlobalValue &symbol) {
   std::string name = symbol.getName().str();
   for (char &c : name)
     if (c == '@' || (isASCII(c) && !isPrint(c)))
       c = '$';
-  symbol.setName((StringRef(name).starts_with(".L") ? "_$" : "") + name);
+  bool isReserved =
+      StringRef(name).starts_with(".L") ||
+      (isa<Function>(symbol) && StringRef(name).starts_with("llvm."));
+  symbol.setName((isReserved ? "_$" : "") + name);
 }
 
 void AMDGPUBackend::annotateKernel(Function &function,

@@ -229,8 +229,17 @@ static bool readFromMemory(Argument &argument, Value *address, Align align,
                            IRBuilder<> &entry) {
   if (!argument.hasByValAttr())
     return replaceByReads(&argument, address, align, entry);
-  Align promised = argument.getParamAlign().valueOrOne();
-  if (!isOnlyRead(argument) || promised > align) {
+  if (isOnlyRead(argument)) {
+    // The reads may count on more alignment than the address has.
+    for (Use *use : getFinalUses(&argument)) {
+      if (auto *load = dyn_cast<LoadInst>(use->getUser()))
+        load->setAlignment(std::min(load->getAlign(), align));
+      else if (auto *copy = dyn_cast<MemTransferInst>(use->getUser()))
+        copy->setSourceAlignment(
+            std::min(copy->getSourceAlign().valueOrOne(), align));
+    }
+  } else {
+    Align promised = argument.getParamAlign().valueOrOne();
     Type *type = argument.getParamByValType();
     AllocaInst *copy = entry.CreateAlloca(type);
     copy->setAlignment(std::max(copy->getAlign(), promised));

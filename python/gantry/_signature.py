@@ -109,10 +109,14 @@ def make_parameter(
 def make_kernel_parameters(kernel: Described) -> tuple[Parameter, ...]:
     parameters, position = [], 0
     for argument in kernel["arguments"]:
-        size = kernel["parameters"][position]["size"]
+        count = 1
+        if argument["type"].startswith("memref<*"):
+            count = 2
+        elif argument["kind"] == "memref" and not kernel["bare_pointers"]:
+            count = 3 + 2 * len(argument["shape"])
+        size = kernel["parameters"][position]["size"] if count == 1 else None
         parameters.append(make_parameter(argument, "device", size))
-        has_fields = argument["kind"] == "memref" and not kernel["bare_pointers"]
-        position += 3 + 2 * len(argument["shape"]) if has_fields else 1
+        position += count
     if position != len(kernel["parameters"]):
         raise ValueError("the arguments do not add up to the parameters")
     return tuple(parameters)

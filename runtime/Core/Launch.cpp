@@ -37,7 +37,7 @@ public:
   }
 
   /// Queues the launch. `own` is set if it has a place in its stream's log.
-  Status run(Mark &own);
+  [[gnu::noinline]] Status run(Mark &own);
 
 private:
   Status prepareArguments();
@@ -184,8 +184,6 @@ Status Launcher::dispatchBoxes() {
 Status Launcher::run(Mark &own) {
   GANTRY_TRY(prepareArguments());
   describeWorkspace();
-  CacheLock cacheLock;
-  GANTRY_TRY(cacheLock.hold(plan.loaded, plan.cache));
   std::optional<uint64_t> capture;
   GANTRY_TRY(findCapture(capture));
   if (getOptions().trace)
@@ -256,15 +254,6 @@ Status Recent::replan(Kernel &other, Context &where,
   return {};
 }
 
-[[gnu::noinline]] static Status launchInFull(const Plan &plan, void *stream,
-                                             void **params, void **extra) {
-  Mark own = {};
-  GANTRY_TRY(Launcher(plan, stream, params, extra).run(own));
-  if (plan.has(GANTRY_LAUNCH_SYNCHRONOUS))
-    return Stream::wait(plan.loaded.context, stream, own);
-  return {};
-}
-
 /// A vendor's launch pushes this code out of the CPU's caches, so a bare one
 /// runs as little of it as possible.
 static Status launchKernel(Kernel &kernel, const GantryLaunchConfig *config,
@@ -284,14 +273,21 @@ static Status launchKernel(Kernel &kernel, const GantryLaunchConfig *config,
     GANTRY_TRY(recent.replan(kernel, *context, *config));
 
   const Plan &plan = *recent.plan;
-  if (!recent.bare || !params || extra || Capture::isAnyActive() ||
-      hasAliasedHostMemory())
-    return launchInFull(plan, stream, params, extra);
-  CacheLock cacheLock;
-  GANTRY_TRY(cacheLock.hold(plan.loaded, plan.cache));
-  recent.bare->stream = stream;
-  recent.bare->params = params;
-  return context->driver.launch(*recent.bare);
+  Mark own = {};
+  {
+    CacheLock cacheLock;
+    GANTRY_TRY(cacheLock.hold(plan.loaded, plan.cache));
+    if (recent.bare && params && !extra && !Capture::isAnyActive() &&
+        !hasAliasedHostMemory()) {
+      recent.bare->stream = stream;
+      recent.bare->params = params;
+      return context->driver.launch(*recent.bare);
+    }
+    GANTRY_TRY(Launcher(plan, stream, params, extra).run(own));
+  }
+  return plan.has(GANTRY_LAUNCH_SYNCHRONOUS)
+             ? Stream::wait(*context, stream, own)
+             : Status();
 }
 
 Status gantry::launch(void *function, const GantryLaunchConfig *config,

@@ -21,24 +21,20 @@ public:
     eventFlags = abi::EventTiming;
   }
 
-  /// hipEventQuery and hipEventSynchronize read the stream that recorded the
-  /// event, even a freed one, and in some releases spoil its capture. Asking
-  /// for the time from a timed event to itself does neither.
   Status pollEvent(void *event, bool &done) const override {
-    float milliseconds = 0;
-    int result = getElapsedTime.callRaw(&milliseconds, event, event);
-    if (result != abi::BadHandle)
-      return getElapsedTime.readPoll(result, done);
-    // It has not been recorded, or is the caller's and takes no time.
-    hipGetLastError.callRaw();
-    return Driver::pollEvent(event, done);
+    std::optional<int> result = pollTimedEvent(event);
+    return result ? getElapsedTime.readPoll(*result, done)
+                  : Driver::pollEvent(event, done);
   }
 
   /// Spins, as HIP does by default.
   Status awaitEvent(void *event) const override {
-    for (bool done = false;; std::this_thread::yield())
-      if (Status status = pollEvent(event, done); status.failed() || done)
-        return status;
+    std::optional<int> result;
+    while ((result = pollTimedEvent(event)) == abi::NotReady)
+      std::this_thread::yield();
+    if (!result)
+      return waitForEvent(event);
+    return *result ? getElapsedTime.describe(*result) : Status();
   }
 
   /// hipDeviceSynchronize spoils every capture in the process. Freeing memory
@@ -184,6 +180,19 @@ public:
   }
 
 private:
+  /// hipEventQuery and hipEventSynchronize read the stream that recorded the
+  /// event, even a freed one, and in some releases spoil its capture. Asking
+  /// for the time from an event to itself does neither. There is no answer if
+  /// it has not been recorded, or is the caller's and takes no time.
+  std::optional<int> pollTimedEvent(void *event) const {
+    float milliseconds = 0;
+    int result = getElapsedTime.callRaw(&milliseconds, event, event);
+    if (result != abi::BadHandle)
+      return result;
+    hipGetLastError.callRaw();
+    return std::nullopt;
+  }
+
   template <typename Properties>
   static void readNames(const Properties &properties, Device &device) {
     auto read = [](const auto &text) {

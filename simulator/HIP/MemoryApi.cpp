@@ -32,8 +32,8 @@ static Status allocate(Driver &driver, void **result, size_t size,
   return give(result, toPointer(allocation->address));
 }
 
-/// Releases the allocation or registration that starts at `pointer`. As it
-/// waits for the device, it also returns a fault there.
+/// Releases the allocation or registration that starts at `pointer`. It waits
+/// for the device, but reports no fault: a finalizer would lose that.
 static Status deallocate(Driver &driver, void *pointer, bool isRegistered) {
   if (Status status = driver.checkCaptureMode())
     return status;
@@ -42,9 +42,8 @@ static Status deallocate(Driver &driver, void *pointer, bool isRegistered) {
   uint64_t address = toAddress(pointer);
   // Only the device that was current at the allocation is waited for. Other
   // threads may run meanwhile, so it is looked up again.
-  Status fault;
   if (const Allocation *allocation = driver.memory.findForHost(address))
-    fault = driver.queues.waitForDevice(allocation->device);
+    driver.queues.drain(allocation->device);
   Allocation *allocation = driver.memory.findForHost(address);
   if (!allocation || allocation->address != address ||
       allocation->kind == Allocation::Code ||
@@ -56,7 +55,7 @@ static Status deallocate(Driver &driver, void *pointer, bool isRegistered) {
   if (allocation->kind == Allocation::Device)
     driver.gpus[allocation->device].allocatedBytes -= allocation->size;
   driver.memory.release(*allocation);
-  return fault;
+  return {};
 }
 
 GANTRY_SIM_API int hipMalloc(void **result, size_t size) {

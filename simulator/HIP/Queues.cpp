@@ -211,7 +211,7 @@ Status Queues::wait(const Ticket &ticket) {
   return ticket.stream ? takeReport(ticket.stream->device) : Status();
 }
 
-Status Queues::waitForDevice(int device) {
+void Queues::drain(int device) {
   ++driver.ledger.numHostWaits;
   std::vector<Ticket> tickets;
   for (const StreamPointer &stream : busy)
@@ -219,6 +219,10 @@ Status Queues::waitForDevice(int device) {
       want(tickets.emplace_back(Ticket{stream, stream->getNumSubmitted()}));
   for (const Ticket &ticket : tickets)
     runUntil(ticket);
+}
+
+Status Queues::waitForDevice(int device) {
+  drain(device);
   return takeReport(device);
 }
 

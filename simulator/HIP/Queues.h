@@ -116,6 +116,8 @@ public:
   /// These return, and forget, the first fault of the device waited for.
   Status wait(const Ticket &ticket);
   Status waitForDevice(int device);
+  /// The same, but leaves a fault for a later wait.
+  void drain(int device);
   /// Answers `NotReady` once for any work, and runs it when asked again.
   Status poll(const Ticket &ticket);
 

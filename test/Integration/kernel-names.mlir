@@ -5,6 +5,7 @@
 // CHECK: version
 // CHECK-NEXT: label
 // CHECK-NEXT: control
+// CHECK-NEXT: intrinsic
 
 gpu.module @kernels {
   memref.global @"variable@version" : memref<i32> = dense<0>
@@ -20,11 +21,16 @@ gpu.module @kernels {
     gpu.printf "control\n"
     gpu.return
   }
+  gpu.func @llvm.mine() kernel {
+    gpu.printf "intrinsic\n"
+    gpu.return
+  }
 }
 
 func.func @main() {
   gpu_launch.kernel @kernels::@"a@b" grid(1) block(1)
   gpu_launch.kernel @kernels::@".Label" grid(1) block(1)
   gpu_launch.kernel @kernels::@"\01a\02b" grid(1) block(1)
+  gpu_launch.kernel @kernels::@llvm.mine grid(1) block(1)
   return
 }

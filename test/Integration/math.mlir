@@ -119,7 +119,7 @@ gpu.module @kernels {
     affine.store %y32, %t[32, symbol(%i)] : !table
     %five = arith.constant 5 : i32
     %minus_three = arith.constant -3 : i8
-    %minus_seven = arith.constant -7 : i64
+    %minus_seven = arith.constant -7 : index
     %x33 = affine.load %t[33, symbol(%i)] : !table
     %y33 = math.cos %x33 : ${T}
     affine.store %y33, %t[33, symbol(%i)] : !table
@@ -136,7 +136,7 @@ gpu.module @kernels {
     %y37 = math.fpowi %x37, %minus_three : ${T}, i8
     affine.store %y37, %t[37, symbol(%i)] : !table
     %x38 = affine.load %t[38, symbol(%i)] : !table
-    %y38 = math.fpowi %x38, %minus_seven : ${T}, i64
+    %y38 = math.fpowi %x38, %minus_seven : ${T}, index
     affine.store %y38, %t[38, symbol(%i)] : !table
     // An odd exponent that takes 41 bits, on numbers next to -1.
     %huge = arith.constant 1099511627777 : i64

@@ -196,6 +196,16 @@ def test_function_with_unknown_memory(program):
     assert peek.with_memory({0: "host"})(host) == peek(host.ctypes.data) == 6
 
 
+def test_function_that_swaps_its_arrays(program):
+    double = program.functions["double_in_turn"]
+    for x, y in (floats(3), floats(3)), (gantry.to_device(floats(3)), floats(3)):
+        double(x, y, 3)
+        assert list(y) == [0, 8, 16]
+    with pytest.raises(ValueError, match="uses it on the host"):
+        program.functions["first_of_either"](x, y, True)
+    assert program.functions["first_of_either"](floats(1, 3), floats(1, 4), False) == 4
+
+
 def test_function_with_any_memory(program):
     transfer = program.functions["transfer"]
     device, host = gantry.empty(3, np.float32), floats(3)

@@ -250,3 +250,16 @@ def test_unloading():
     del kernel
     assert count_loaded_programs() == before
     assert x.numpy() == 4
+
+
+def test_unranked_memref_spares_other_kernels(tmp_path):
+    gantry.compile(
+        """gpu.module @m {
+             gpu.func @odd(%a: memref<*xf32>, %b: i32) kernel { gpu.return }
+             gpu.func @plain() kernel { gpu.return }
+           }"""
+    ).save(tmp_path / "odd.so")
+    kernels = gantry.load(tmp_path / "odd.so").kernels
+    kernels["plain"].launch(grid=1, block=1)
+    with pytest.raises(TypeError, match="Python cannot pass this type"):
+        kernels["odd"].launch(np.ones(1, np.float32), 1, grid=1, block=1)

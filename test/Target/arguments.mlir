@@ -47,15 +47,24 @@ gpu.module @kernels {
   gpu.func @heavy_constant(%a: !llvm.array<512 x i8>, %b: i8) kernel
       attributes {gpu_launch.arguments = "heavy"} { gpu.return }
 
-  // A promise of more alignment than a parameter can have takes a copy.
+  // A parameter is aligned to at most 16. Reads are told so; a copy has the rest.
   // CHECK: @aligned(i8 {{.*}}{{byref|byval}}([16 x i8]) align 16 {{.*}}{{byref|byval}}([64 x i8]) align 16
-  // CHECK: alloca [64 x i8], align 64
+  // CHECK-NOT: alloca
+  // CHECK: load volatile i8, {{.*}}, align 16
   gpu.func @aligned(%a: i8, %b: !llvm.ptr {llvm.byval = !llvm.array<16 x i8>, llvm.align = 16},
                     %c: !llvm.ptr {llvm.byval = !llvm.array<64 x i8>, llvm.align = 64},
                     %i: i64, %out: !llvm.ptr) kernel {
     %element = llvm.getelementptr %c[%i] : (!llvm.ptr, i64) -> !llvm.ptr, i8
-    %value = llvm.load volatile %element : !llvm.ptr -> i8
+    %value = llvm.load volatile %element {alignment = 64} : !llvm.ptr -> i8
     llvm.store %value, %out : i8, !llvm.ptr
+    gpu.return
+  }
+  // CHECK: @aligned_copy(
+  // CHECK: alloca [64 x i8], align 64
+  gpu.func @aligned_copy(%c: !llvm.ptr {llvm.byval = !llvm.array<64 x i8>, llvm.align = 64},
+                         %i: i64) kernel {
+    %element = llvm.getelementptr %c[%i] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    llvm.store volatile %i, %element : i64, !llvm.ptr
     gpu.return
   }
 

@@ -114,6 +114,9 @@ static LogicalResult resizeExponent(math::FPowIOp op,
                                     PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   Value base = op.getLhs(), exponent = op.getRhs();
+  if (getElementTypeOrSelf(exponent).isIndex())
+    exponent = arith::IndexCastOp::create(
+        b, withElements(exponent.getType(), b.getI64Type()), exponent);
   unsigned bits = getElementTypeOrSelf(exponent).getIntOrFloatBitWidth();
   if (bits == 32)
     return failure();

@@ -11,7 +11,7 @@ gantry_add_library(GantryGPULaunchToLLVM PRECOMPILED_HEADERS
     OpLowering.cpp
     SupportLibrary.cpp
   DEPENDS GantryGPULaunchToLLVMIncGen
-  LINK GantryDialect GantryTarget
+  LINK GantryAnalysis GantryDialect GantryTarget
   MLIR
     MLIRAffineToStandard MLIRAffineTransforms MLIRArithToLLVM
     MLIRArithTransforms MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRIndexToLLVM

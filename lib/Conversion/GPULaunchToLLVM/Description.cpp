@@ -9,11 +9,7 @@
 #include "gantry/Dialect/GPULaunch/IR/GPULaunch.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/Interfaces/CastInterfaces.h"
-#include "mlir/Interfaces/ViewLikeInterface.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/JSON.h"
 
 using namespace gantry;
@@ -24,50 +20,6 @@ static bool isCallableFromOutside(FunctionOpInterface function) {
   return function.isPublic() && !function.isExternal() &&
          !function->hasAttr("llvm.bareptr") &&
          (!linkage || linkage.getLinkage() == LLVM::Linkage::External);
-}
-
-/// The argument that `use` is passed as, if it goes to a function with a body.
-static Value findCalleeArgument(OpOperand &use,
-                                SymbolTableCollection &symbols) {
-  auto call = dyn_cast<CallOpInterface>(use.getOwner());
-  auto callee = dyn_cast_if_present<FunctionOpInterface>(
-      call ? call.resolveCallableInTable(&symbols) : nullptr);
-  if (!callee || callee.isExternal())
-    return {};
-  return callee.getArgument(use.getOperandNumber() -
-                            call.getArgOperands().getBeginOperandIndex());
-}
-
-/// Follows a memref through views and calls. The host's own use decides.
-static MemoryUse findMemoryUse(Value argument, SymbolTableCollection &symbols) {
-  if (!isa<BaseMemRefType>(argument.getType()))
-    return MemoryUse::Unknown;
-  bool reachesDevice = false, escapes = false;
-  llvm::SetVector<Value> aliases;
-  aliases.insert(argument);
-  for (size_t index = 0; index < aliases.size(); ++index) {
-    for (OpOperand &use : aliases[index].getUses()) {
-      Operation *user = use.getOwner();
-      if (isa<gpu_launch::KernelOp, gpu::MemsetOp, gpu::DeallocOp>(user))
-        reachesDevice = true;
-      else if (isa<gpu::MemcpyOp>(user))
-        continue;
-      else if (isa<gpu::HostRegisterOp>(user) ||
-               hasEffect<MemoryEffects::Read>(user, use.get()) ||
-               hasEffect<MemoryEffects::Write>(user, use.get()) ||
-               hasEffect<MemoryEffects::Free>(user, use.get()))
-        return MemoryUse::Host;
-      else if (isa<ViewLikeOpInterface, CastOpInterface>(user))
-        aliases.insert(user->getResult(0));
-      else if (Value passed = findCalleeArgument(use, symbols))
-        aliases.insert(passed);
-      else
-        escapes |= !isa<memref::DimOp>(user);
-    }
-  }
-  if (escapes)
-    return MemoryUse::Unknown;
-  return reachesDevice ? MemoryUse::Device : MemoryUse::Any;
 }
 
 static HostFunction readFunction(FunctionOpInterface function,

@@ -166,6 +166,26 @@ func.func @obscure(%host: !floats, %device: !floats, %flag: i1) -> f32 {
   return %first : f32
 }
 
+func.func @double_in_turn(%a: !floats, %b: !floats, %rounds: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %a, %c0 : !floats
+  %last:2 = scf.for %i = %c0 to %rounds step %c1
+      iter_args(%x = %a, %y = %b) -> (!floats, !floats) {
+    gpu_launch.kernel @kernels::@add items(%n) block(auto)
+        args(%x : !floats, %x : !floats, %y : !floats)
+    scf.yield %y, %x : !floats, !floats
+  }
+  return
+}
+
+func.func @first_of_either(%a: !floats, %b: !floats, %flag: i1) -> f32 {
+  cf.cond_br %flag, ^read(%a : !floats), ^read(%b : !floats)
+^read(%x: !floats):
+  %first = affine.load %x[0] : !floats
+  return %first : f32
+}
+
 func.func @peek(%address: !llvm.ptr) -> f32 {
   %value = llvm.load %address : !llvm.ptr -> f32
   return %value : f32

@@ -183,7 +183,8 @@ TEST(MemoryTest, FreeingWaitsForOneDevice) {
   EXPECT_EQ(hip("hipHostFree", second), 0);
   EXPECT_EQ(*counter, 1u);
   hip.launch(hip.load("Compute.increment"), {1, 1}, nullptr);
-  EXPECT_EQ(hip("hipFree", counter), 700);
+  EXPECT_EQ(hip("hipFree", counter), 0);
+  EXPECT_TRUE(says(hip.synchronize(), {"700"}));
 }
 
 TEST(MemoryTest, ADeviceRunsOut) {

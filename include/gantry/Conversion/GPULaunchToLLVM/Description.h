@@ -12,6 +12,7 @@
 #ifndef GANTRY_CONVERSION_GPULAUNCHTOLLVM_DESCRIPTION_H
 #define GANTRY_CONVERSION_GPULAUNCHTOLLVM_DESCRIPTION_H
 
+#include "gantry/Analysis/MemoryUse.h"
 #include "gantry/Conversion/GPULaunchToLLVM/DescriptionFormat.h"
 #include "gantry/Target/CompiledModule.h"
 #include "mlir/IR/BuiltinAttributes.h"
@@ -21,9 +22,6 @@ class ModuleOp;
 } // namespace mlir
 
 namespace gantry {
-
-/// Who must be able to reach the memory of a memref argument.
-enum class MemoryUse { Unknown, Any, Host, Device };
 
 /// A public host function, with its type as written.
 struct HostFunction {
