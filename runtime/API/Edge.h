@@ -42,6 +42,9 @@ Status runBody(Body body) {
       return fail(
           GANTRY_ERROR_UNSUPPORTED,
           "the GPU was in use before fork(), so the child cannot use it");
+    if (getPhase() == Phase::Exiting)
+      return fail(GANTRY_ERROR_UNSUPPORTED,
+                  "the process is exiting, and the driver may have shut down");
     if constexpr (std::is_invocable_v<Body>) {
       return body();
     } else {

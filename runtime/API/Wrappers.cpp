@@ -144,13 +144,20 @@ static void release(Resource kind, void *handle) {
     });
 }
 
+/// Destructors wait ahead of what they release, so at exit this does nothing.
+template <typename Body>
+static void runWait(Body body) {
+  if (getPhase() != Phase::Exiting)
+    runInScope(body);
+}
+
 void *mgpuStreamCreate(void) { return make(Resource::Stream, createOwnStream); }
 
 void mgpuStreamDestroy(void *stream) { release(Resource::Stream, stream); }
 
 void mgpuStreamSynchronize(void *stream) {
-  runInScope([&](Context &context) {
-    return Stream::wait(context, resolveStream(stream));
+  runWait([&](Context &context) {
+    return waitForLaunches(context, resolveStream(stream));
   });
 }
 
@@ -169,7 +176,7 @@ void *mgpuEventCreate(void) {
 void mgpuEventDestroy(void *event) { release(Resource::Event, event); }
 
 void mgpuEventSynchronize(void *event) {
-  runInScope(
+  runWait(
       [&](Context &context) { return Stream::waitForEvent(context, event); });
 }
 

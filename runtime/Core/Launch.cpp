@@ -232,6 +232,13 @@ struct Recent {
   Status replan(Kernel &other, Context &where,
                 const GantryLaunchConfig &config);
 };
+
+struct History {
+  /// The latest launch that was made.
+  const Recent *latest = nullptr;
+  void *stream = nullptr;
+  std::array<Recent, 31> plans;
+};
 } // namespace
 
 Status Recent::replan(Kernel &other, Context &where,
@@ -258,8 +265,10 @@ Status Recent::replan(Kernel &other, Context &where,
 /// runs as little of it as possible.
 static Status launchKernel(Kernel &kernel, const GantryLaunchConfig *config,
                            void *stream, void **params, void **extra) {
-  auto &latest = getPerThread<std::array<Recent, 31>>();
-  Recent &recent = latest[reinterpret_cast<uintptr_t>(&kernel) % latest.size()];
+  auto &history = getPerThread<History>();
+  Recent &recent =
+      history
+          .plans[reinterpret_cast<uintptr_t>(&kernel) % history.plans.size()];
   bool isKnown = config && recent.isFor(kernel, *config);
   if (!isKnown) {
     GANTRY_TRY(Plan::checkConfig(config));
@@ -272,6 +281,8 @@ static Status launchKernel(Kernel &kernel, const GantryLaunchConfig *config,
   if (!isKnown || recent.context != context)
     GANTRY_TRY(recent.replan(kernel, *context, *config));
 
+  history.latest = &recent;
+  history.stream = stream;
   const Plan &plan = *recent.plan;
   Mark own = {};
   {
@@ -296,4 +307,17 @@ Status gantry::launch(void *function, const GantryLaunchConfig *config,
   GANTRY_TRY(Kernel::get(function, kernel));
   Status status = launchKernel(*kernel, config, stream, params, extra);
   return status.failed() ? kernel->blame(std::move(status)) : Status();
+}
+
+Status gantry::waitForLaunches(Context &context, void *stream) {
+  Status status = Stream::wait(context, stream);
+  if (!status.failed() || status.getError().code == GANTRY_ERROR_ASSERTION)
+    return status;
+  const auto &[latest, latestStream, plans] = getPerThread<History>();
+  // After a change of generation, the kernel may be gone.
+  if (latest && latest->kernel && latest->context == &context &&
+      latestStream == stream && latest->generation == settingsGeneration)
+    status.getError().message.insert(0, "after kernel " +
+                                            latest->kernel->getName() + ": ");
+  return status;
 }

@@ -7,13 +7,17 @@
 #ifndef GANTRY_CORE_LAUNCH_H
 #define GANTRY_CORE_LAUNCH_H
 
-#include "Support/Status.h"
+#include "Core/Context.h"
 
 namespace gantry {
 
 /// See gantryLaunch. `stream` takes the place of the one in `config`.
 Status launch(void *function, const GantryLaunchConfig *config, void *stream,
               void **params, void **extra);
+
+/// Waits for `stream`. A fault does not say which kernel made it, so a failure
+/// names this thread's latest launch, if that was on `stream`.
+Status waitForLaunches(Context &context, void *stream);
 
 } // namespace gantry
 

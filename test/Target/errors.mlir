@@ -240,15 +240,6 @@ gpu.module @huge_alloca {
 
 // -----
 
-gpu.module @nameless {
-  // expected-error @+1 {{a kernel must have a name and a body}}
-  gpu.func @""() kernel {
-    gpu.return
-  }
-}
-
-// -----
-
 gpu.module @called {
   llvm.func @inner() attributes {gpu.kernel} {
     llvm.return

@@ -23,7 +23,7 @@ func.func @plain(%x: i32, %n: index) {
 // CHECK:       llvm.alloca
 // CHECK:       llvm.call @mgpuLaunchClusterKernel(
 // CHECK:       llvm.call @mgpuLaunchCooperativeKernel(
-// CHECK-NOT:   llvm.call @mgpu{{Launch}}
+// CHECK-NOT:   llvm.call @mgpuLaunch
 // CHECK-COUNT-7: llvm.call @gantryLaunch(
 // CHECK-NOT:   llvm.call @mgpu
 func.func @entry_points(%x: i32, %n: index) {

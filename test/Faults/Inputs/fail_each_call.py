@@ -132,7 +132,11 @@ def fail(nth: int, fault: tuple[str, int]) -> str:
     found = re.findall(r"(\w+) failed with (\w+) \((\d+)\)", error)
     if found != [(call, name, str(failure_code))]:
         return f"the error is {error!r}"
-    if ABOUT_A_KERNEL.match(call) and not re.search(r"kernel @\w+::@\w+", error):
+    follows_launch = call == "hipStreamSynchronize" and any(
+        "Launch" in earlier for earlier in good_calls[nth - 2 : nth]
+    )
+    needs_kernel = follows_launch or ABOUT_A_KERNEL.match(call)
+    if needs_kernel and not re.search(r"kernel @\w+::@\w+", error):
         return f"no kernel is named in {error!r}"
     # Memory that could not be freed stays allocated.
     was_freeing = call == "hipFree" or error.startswith("destructor")

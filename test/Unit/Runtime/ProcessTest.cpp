@@ -7,7 +7,6 @@
 #include "Harness.h"
 
 #include <malloc.h>
-#include <random>
 #include <sys/wait.h>
 #include <thread>
 
@@ -243,6 +242,9 @@ TEST(Faults, KernelFaultNamesTheKernel) {
       DRIVER,
       "kernel @tests::@add: hipStreamSynchronize failed with "
       "hipErrorIllegalAddress (700)");
+  ASSERT_OK(program.add(Config(), nullptr, 1, 1));
+  EXPECT_ERROR(SCOPED(mgpuStreamSynchronize(nullptr)), DRIVER,
+               "after kernel @tests::@add: hipStreamSynchronize failed");
 }
 
 TEST(Faults, StreamOfAnotherDeviceIsRefusedAtTheLaunch) {
@@ -256,71 +258,6 @@ TEST(Faults, StreamOfAnotherDeviceIsRefusedAtTheLaunch) {
        {Config(plain).prefer(5), Config(plain).with(GANTRY_LAUNCH_AUTO_BLOCK)})
     EXPECT_ERROR(program.add(config, nullptr, 0, 0), DRIVER,
                  "hipModuleLaunchKernel failed with hipErrorInvalidHandle");
-}
-
-/// The runtime accepts exactly the valid ones, and HIP refuses none of those.
-TEST(Faults, RandomLaunchesAreValidOrRefused) {
-  useSimulator();
-  Program program;
-  void *stream = mgpuStreamCreate();
-  std::mt19937 random(1);
-  const int64_t odd[] = {0,
-                         -1,
-                         3,
-                         16,
-                         17,
-                         1025,
-                         65535,
-                         65537,
-                         1 << 24,
-                         INT32_MAX,
-                         (1LL << 32) + 1,
-                         INT64_MAX,
-                         INT64_MIN};
-  auto pick = [&] {
-    return random() % 8 ? 1 + int64_t(random() % 2)
-                        : odd[random() % std::size(odd)];
-  };
-  int numAccepted = 0, numTrials = isFullRun() ? 200000 : 4000;
-  for (int i = 0; i < numTrials; ++i) {
-    Config config = Config({pick(), pick(), pick()}, pick())
-                        .shared(pick(), pick())
-                        .on(stream);
-    config.block[1] = pick();
-    if (random() % 2)
-      config.clusters({pick(), pick(), 1});
-    config.flags = random() % 32 & random() % 32 & ~GANTRY_LAUNCH_SYNCHRONOUS;
-    // A capture has HIP check the launch without the time that running it
-    // takes.
-    GantryGraph *graph = nullptr;
-    ASSERT_OK(gantryCaptureBegin(stream));
-    GantryStatus status = program.exchange(config, nullptr, nullptr, 0);
-    ASSERT_LE(status, GANTRY_ERROR_LIMIT) << gantryErrorMessage();
-    ASSERT_OK(gantryCaptureEnd(stream, &graph));
-    ASSERT_OK(gantryGraphDestroy(graph));
-    if (config.flags || std::count(config.grid, config.grid + 3, 0))
-      continue;
-
-    using Wide = long double;
-    Wide threads = Wide(config.block[0]) * config.block[1];
-    bool hasCluster = config.cluster[2];
-    bool isValid = threads <= 1024 && config.sharedBytes >= 0 &&
-                   config.sharedBytesPerThread >= 0 &&
-                   config.sharedBytes + threads * config.sharedBytesPerThread <=
-                       320 << 10 &&
-                   Wide(config.cluster[0]) * config.cluster[1] <= 16;
-    for (int axis = 0; axis < 3; ++axis)
-      isValid =
-          isValid && config.grid[axis] > 0 && config.block[axis] > 0 &&
-          config.grid[axis] <= (axis ? 65536 : INT32_MAX) &&
-          Wide(config.grid[axis]) * config.block[axis] <= UINT32_MAX &&
-          (!hasCluster || (config.cluster[axis] > 0 &&
-                           config.grid[axis] % config.cluster[axis] == 0));
-    ASSERT_EQ(status == GANTRY_SUCCESS, isValid)
-        << i << ": " << gantryErrorMessage();
-    numAccepted += isValid;
-  }
-  EXPECT_GT(numAccepted, numTrials / 20);
 }
 
 //===----------------------------------------------------------------------===//
@@ -512,6 +449,10 @@ static void releaseLate() {
   static void *memory, *stream;
   std::atexit([] {
     uint64_t calls = SIMULATOR(gantrySimCountCalls)(nullptr);
+    if (!isError(program->add(Config(), memory, 1, 1), GANTRY_ERROR_UNSUPPORTED,
+                 "the process is exiting"))
+      std::_Exit(2);
+    mgpuStreamSynchronize(stream);
     gantryModuleRelease(&program->module);
     mgpuMemFree(memory, nullptr);
     mgpuStreamDestroy(stream);
@@ -526,7 +467,7 @@ static void releaseLate() {
   std::exit(0);
 }
 
-TEST(Exit, ReleasesNothingAfterTheDriverHasShutDown) {
+TEST(Exit, NothingReachesADriverThatHasShutDown) {
   useSimulator();
   EXPECT_EXIT(releaseLate(), ExitedWithCode(5), "");
 }

@@ -139,4 +139,69 @@ TEST_P(Conformance, RandomLaunchesRunAsAskedOrNotAtAll) {
   EXPECT_GT(counts[Outcome::Empty], 0);
 }
 
+/// Unlike the test above, this reaches launches that are too large to run.
+TEST(Limits, HipTakesEveryValidLaunch) {
+  useSimulator();
+  Program program;
+  void *stream = mgpuStreamCreate();
+  std::mt19937 random(1);
+  const int64_t odd[] = {0,
+                         -1,
+                         3,
+                         16,
+                         17,
+                         1025,
+                         65535,
+                         65537,
+                         1 << 24,
+                         INT32_MAX,
+                         (1LL << 32) + 1,
+                         INT64_MAX,
+                         INT64_MIN};
+  auto pick = [&] {
+    return random() % 8 ? 1 + int64_t(random() % 2)
+                        : odd[random() % std::size(odd)];
+  };
+  int numAccepted = 0, numTrials = isFullRun() ? 200000 : 4000;
+  for (int i = 0; i < numTrials; ++i) {
+    Config config = Config({pick(), pick(), pick()}, pick())
+                        .shared(pick(), pick())
+                        .on(stream);
+    config.block[1] = pick();
+    if (random() % 2)
+      config.clusters({pick(), pick(), 1});
+    config.flags = random() % 32 & random() % 32 & ~GANTRY_LAUNCH_SYNCHRONOUS;
+    // A capture has HIP check the launch without the time that running it
+    // takes.
+    GantryGraph *graph = nullptr;
+    ASSERT_OK(gantryCaptureBegin(stream));
+    GantryStatus status = program.exchange(config, nullptr, nullptr, 0);
+    ASSERT_LE(status, GANTRY_ERROR_LIMIT) << gantryErrorMessage();
+    ASSERT_OK(gantryCaptureEnd(stream, &graph));
+    ASSERT_OK(gantryGraphDestroy(graph));
+    if (config.flags || std::count(config.grid, config.grid + 3, 0))
+      continue;
+
+    using Wide = long double;
+    Wide threads = Wide(config.block[0]) * config.block[1];
+    bool hasCluster = config.cluster[2];
+    bool isValid = threads <= 1024 && config.sharedBytes >= 0 &&
+                   config.sharedBytesPerThread >= 0 &&
+                   config.sharedBytes + threads * config.sharedBytesPerThread <=
+                       320 << 10 &&
+                   Wide(config.cluster[0]) * config.cluster[1] <= 16;
+    for (int axis = 0; axis < 3; ++axis)
+      isValid =
+          isValid && config.grid[axis] > 0 && config.block[axis] > 0 &&
+          config.grid[axis] <= (axis ? 65536 : INT32_MAX) &&
+          Wide(config.grid[axis]) * config.block[axis] <= UINT32_MAX &&
+          (!hasCluster || (config.cluster[axis] > 0 &&
+                           config.grid[axis] % config.cluster[axis] == 0));
+    ASSERT_EQ(status == GANTRY_SUCCESS, isValid)
+        << i << ": " << gantryErrorMessage();
+    numAccepted += isValid;
+  }
+  EXPECT_GT(numAccepted, numTrials / 20);
+}
+
 } // namespace gantry::test

@@ -70,8 +70,10 @@ static std::string assemble(StringRef chip, unsigned waveSize,
   auto targetParser = own(
       target.createMCAsmParser(*subtarget, *parser, *instructions, options));
   parser->setTargetParser(*targetParser);
-  if (parser->Run(/*NoInitialTextSection=*/false))
+  if (parser->Run(/*NoInitialTextSection=*/false)) {
+    ADD_FAILURE() << "cannot assemble:\n" << code;
     return "";
+  }
 
   auto object = cantFail(object::ObjectFile::createObjectFile({file, "code"}));
   for (object::SectionRef section : object->sections())
