@@ -67,6 +67,8 @@ def tidy(source: Path, command: str, version: str) -> bool:
 
 
 def tidy_all(sources: list[Path]) -> bool:
+    # Files may have been added since CMake last ran.
+    output_of("ninja", "-C", BUILD, "build.ninja")
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
     unbuilt = [source for source in sources if source not in commands]

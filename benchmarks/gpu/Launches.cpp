@@ -177,8 +177,8 @@ static void measureSimpleLaunches(const Session &session,
   });
   session.compare("Synchronous launch", synchronous, "stock MLIR's five calls",
                   stock, 0.55);
-  session.compare("Synchronous launch", synchronous, "bare launch and wait",
-                  bare, /*target=*/0);
+  session.compare("Synchronous launch, overhead", synchronous,
+                  "bare launch and wait", bare, /*target=*/0);
 }
 
 static void measureLargeArguments(const Session &session,
