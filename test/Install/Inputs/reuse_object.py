@@ -13,8 +13,8 @@ from pathlib import Path
 build, *command = sys.argv[1:]
 output = command[command.index("-o") + 1]
 existing = Path(build) / output.removeprefix("_deps/gantry-build/")
-# A precompiled header names files of the build that made it.
-if existing.suffix == ".o" and existing.is_file():
+# Neither a precompiled header nor bitcode for LTO suits another build.
+if existing.is_file() and existing.read_bytes().startswith(b"\x7fELF"):
     shutil.copyfile(existing, output)
 else:
     os.execvp(command[0], command)

@@ -66,9 +66,10 @@ foreach(major 5 7)
 endforeach()
 
 gantry_add_unit_test(GantryRuntimeTests
-  SOURCES ChipsTest.cpp CudaHeaderTest.cpp GraphTest.cpp Harness.cpp
+  SOURCES CacheTest.cpp ChipsTest.cpp CudaHeaderTest.cpp GraphTest.cpp Harness.cpp
           HipHeaderTest.cpp LaunchTest.cpp LoaderTest.cpp Main.cpp ParserTest.cpp
-          PolicyTest.cpp ProcessTest.cpp PropertyTest.cpp StreamTest.cpp
+          PolicyTest.cpp ProcessTest.cpp PropertyTest.cpp ResidencyTest.cpp
+          StreamTest.cpp
   LINK gantry_runtime GantryRuntimeSupport ${CMAKE_DL_LIBS})
 add_dependencies(GantryRuntimeTests
   gantry_sim gantry_sim_hip72 gantry_sim_hip63 GantryNullHip5 GantryNullHip7
