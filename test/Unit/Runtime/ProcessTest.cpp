@@ -313,10 +313,11 @@ TEST(Load, EightThreadsOnTwoDevices) {
   Program program;
   Kernel &staged = program.defineSum(GANTRY_ARGUMENTS_STAGED, 2000);
   Kernel &packed = program.defineSum(GANTRY_ARGUMENTS_PACKED, NumPackedWords);
-  void *foreign[2];
+  void *modules[2], *foreign[2];
   for (int32_t device : {0, 1}) {
     mgpuSetDefaultDevice(device);
-    foreign[device] = mgpuModuleGetFunction(loadForeignModule(), "add");
+    modules[device] = loadForeignModule();
+    foreign[device] = mgpuModuleGetFunction(modules[device], "add");
   }
   // A full run has a million launches in all.
   uint32_t rounds = isFullRun() ? 2500 : 20;
@@ -341,6 +342,8 @@ TEST(Load, EightThreadsOnTwoDevices) {
     }
     EXPECT_LE(countHeapBytes(), warmHeapBytes + (512 << 10));
   }
+  for (void *module : modules)
+    mgpuModuleUnload(module);
 }
 
 TEST(Load, StagingNeverWaitsInSteadyState) {
