@@ -38,14 +38,16 @@ public:
     constexpr uint64_t limit = uint64_t{1} << 31;
     if (offset > limit || size > limit)
       return false;
+    uint64_t end = offset + size;
+    if (end <= extent)
+      return true;
     uintptr_t begin = reinterpret_cast<uintptr_t>(start);
     uint64_t pageSize = sysconf(_SC_PAGESIZE);
     for (uintptr_t page = alignDown(begin + extent, pageSize);
-         offset + size > extent && page < begin + offset + size;
-         page += pageSize)
+         page < begin + end; page += pageSize)
       if (!isReadable(page))
         return false;
-    extent = std::max(extent, offset + size);
+    extent = end;
     return true;
   }
 
